@@ -57,7 +57,7 @@ fn run(case: &mut Case) -> Result<()> {
     );
     // The data and its twiddle factors; on the host, also the copies that are compared.
     let bytes = (transform.size() * size_of::<Scalar>()) as u64;
-    case.ensure_device_memory(2 * bytes)?;
+    case.ensure_device_memory(3 * bytes)?;
     ensure_host_memory(4 * bytes)?;
 
     let input = random_scalars(curve, transform.size(), seed);
@@ -75,9 +75,9 @@ fn run(case: &mut Case) -> Result<()> {
 }
 
 /// The least that any transform in place can do: each element is read and written once.
-fn work(transform: &Transform) -> Work {
+fn work(transform: &Transform, multiplications: f64) -> Work {
     Work {
-        operations: Some(transform.multiplications()),
+        operations: Some(multiplications),
         arithmetic: Some(Arithmetic::Modmul256),
         bytes: Some((2 * transform.size() * size_of::<Scalar>()) as f64),
         ..Work::default()
@@ -96,7 +96,7 @@ struct OnGpu<'a> {
 
 impl Operation for OnGpu<'_> {
     fn work(&self) -> Work {
-        work(&self.transform)
+        work(&self.transform, self.ntt.multiplications())
     }
 
     fn run(&mut self) -> Result<()> {
@@ -129,7 +129,7 @@ struct OnCpu {
 
 impl Operation for OnCpu {
     fn work(&self) -> Work {
-        work(&self.transform)
+        work(&self.transform, self.transform.multiplications())
     }
 
     fn run(&mut self) -> Result<()> {

@@ -45,4 +45,11 @@ WIDE_INSTRUCTION(multiply_add_next, "madc.lo.cc.u32")
 
 #undef WIDE_INSTRUCTION
 
+// The low half alone, which ends a chain.
+__device__ __forceinline__ u32 multiply_add_last(u32 a, u32 b, u32 addend) {
+    u32 sum;
+    asm volatile("madc.lo.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(addend));
+    return sum;
+}
+
 }  // namespace carry

@@ -79,9 +79,11 @@ struct alignas(16) Montgomery {
     }
 
     // The limbs of the number that this element stands for: a reduction with no multiplication.
-    __device__ __forceinline__ Montgomery to_integer() const {
+    // `multiple` gets how many times the reduction added the modulus.
+    __device__ __forceinline__ Montgomery to_integer(u32* multiple = nullptr) const {
         return reduce_rows([&](u32* low, u32* high, int row) INLINED {
             begin_row(low, high, row, 1, row == 0 ? 0 : N);
+            if (multiple) multiple[row] = low[0] * Constants::negated_inverse();
         });
     }
 
@@ -96,6 +98,15 @@ struct alignas(16) Montgomery {
             add(exponent.limbs, exponent.limbs, exponent.limbs);
         }
         return power;
+    }
+
+    // From below twice the modulus to below the modulus.
+    __device__ __forceinline__ Montgomery reduced() const {
+        Montgomery result;
+        const u32 borrow = subtract(result.limbs, limbs, modulus().limbs);
+#pragma unroll
+        for (int i = 0; i < N; i++) result.limbs[i] = borrow ? limbs[i] : result.limbs[i];
+        return result;
     }
 
 private:
@@ -143,15 +154,6 @@ private:
 #pragma unroll
         for (int i = 1; i < N; i++) difference[i] = carry::subtract_next(a[i], b[i]);
         return carry::subtract_last(0, 0);
-    }
-
-    // From below twice the modulus to below the modulus.
-    __device__ __forceinline__ Montgomery reduced() const {
-        Montgomery result;
-        const u32 borrow = subtract(result.limbs, limbs, modulus().limbs);
-#pragma unroll
-        for (int i = 0; i < N; i++) result.limbs[i] = borrow ? limbs[i] : result.limbs[i];
-        return result;
     }
 
     // total = every second limb of `a`, times `b`.

@@ -4,17 +4,23 @@ use cudarc::driver::{CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKern
 use ridgeline_cuda::{CudaError, Gpu, Program, grid, source};
 
 use super::passes::{self, Pass, TILE_BITS};
-use super::{Direction, Transform};
+use super::{Direction, Points, Transform};
 use crate::Curve;
 use crate::field::{Scalar, with_fields};
 
-/// Four blocks of 256 threads leave each thread 64 registers, in which a butterfly just fits.
-const THREADS: u32 = 256;
-const BLOCKS_PER_SM: u32 = 4;
+/// Five blocks of 128 threads leave each thread 96 registers, in which a round just fits.
+const THREADS: u32 = 128;
+const BLOCKS_PER_SM: u32 = 5;
+/// A thread holds four elements for two stages. Eight need so many registers that nothing is gained.
+const ROUND_BITS: u32 = 2;
+/// A twiddle's product against Montgomery's, in 32-bit multiply-adds, of which a wide one is two.
+const TWIDDLE_COST: f64 = 214.0 / 264.0;
 
 /// The kernels for one curve's scalar field.
 pub fn program(curve: Curve) -> Program {
     with_fields(Program::new(source!("ntt.cu")), curve)
+        .header(source!("../field/factor.cuh"))
+        .define("ROUND_BITS", ROUND_BITS)
         .define("TILE_BITS", TILE_BITS)
         .define("THREADS", THREADS)
         .define("BLOCKS_PER_SM", BLOCKS_PER_SM)
@@ -41,7 +47,7 @@ impl Order {
     }
 }
 
-/// One transform, ready to be queued any number of times. Its table is as large as its data.
+/// One transform, ready to be queued any number of times. Its table is twice as large as its data.
 #[derive(Debug)]
 pub struct GpuNtt {
     gpu: Gpu,
@@ -75,6 +81,19 @@ impl GpuNtt {
         })
     }
 
+    /// Its work in Montgomery multiplications, which is what a device's roof is measured in.
+    pub fn multiplications(&self) -> f64 {
+        let size = self.transform.size() as f64;
+        let by_one = if self.transform.points == Points::Subgroup { size - 1.0 } else { 0.0 };
+        // An inverse transform's last stage scales both of its results.
+        let scalings = match (self.transform.direction, self.transform.points) {
+            (Direction::Forward, _) => 0.0,
+            (Direction::Inverse, Points::Subgroup) => size,
+            (Direction::Inverse, _) => size / 2.0,
+        };
+        (self.transform.multiplications() - by_one + scalings) * TWIDDLE_COST
+    }
+
     /// Queues the transform of `values` in place. They must be as many as its size.
     pub fn queue(&self, values: &mut CudaSlice<Scalar>, order: Order) -> Result<(), CudaError> {
         self.queue_on(&self.gpu.stream, values, order)
@@ -93,11 +112,13 @@ impl GpuNtt {
             self.reverse_bits(stream, values)?;
         }
         let tiles = values.len().div_ceil(1 << TILE_BITS) as u32;
+        let on_subgroup = u32::from(self.transform.points == Points::Subgroup);
         for pass in &self.passes {
             let mut launch = stream.launch_builder(&self.pass_kernel);
             launch.arg(&mut *values).arg(&self.twiddles).arg(&self.transform.log_size);
+            launch.arg(&pass.lowest_bit).arg(&pass.stages).arg(&on_subgroup);
             // SAFETY: the arguments are the kernel's, and both buffers have the transform's size.
-            unsafe { launch.arg(&pass.lowest_bit).arg(&pass.stages).launch(grid(tiles, THREADS)) }?;
+            unsafe { launch.launch(grid(tiles, THREADS)) }?;
         }
         if reorders(Direction::Forward) {
             self.reverse_bits(stream, values)?;
@@ -127,7 +148,7 @@ fn twiddles(
     let roots = stream.clone_htod(&seeds.root_squares)?;
     let offsets = stream.clone_htod(&seeds.offset_squares)?;
     let scale = stream.clone_htod(&[seeds.scale])?;
-    let mut table = stream.alloc_zeros(transform.size())?;
+    let mut table = stream.alloc_zeros(2 * transform.size())?;
     let mut launch = stream.launch_builder(kernel);
     launch.arg(&mut table).arg(&roots).arg(&offsets).arg(&scale).arg(&transform.log_size);
     // SAFETY: the arguments are the kernel's, and each list of squares has one for each stage.

@@ -5,7 +5,10 @@
 // of twiddle factors holds the t of each node in heap order: the root at 1, and the children of i
 // at 2i and 2i + 1. So a coset is only another table, and costs no multiplication. Coefficients are
 // in natural order and evaluations in bit-reversed order; the inverse climbs the same tree back.
+#include "factor.cuh"
 #include "fields.cuh"
+
+using Twiddle = Factor<Scalar>;
 
 constexpr u32 WORDS = sizeof(Scalar) / sizeof(uint4);
 
@@ -45,59 +48,104 @@ struct Layout {
     }
 };
 
+// What a pass works on.
+struct Pass {
+    Scalar* values;
+    const Twiddle* __restrict__ twiddles;
+    u32 log_size, lowest_bit, stages;
+    // With no coset, the leftmost node of every level has the factor one.
+    bool on_subgroup;
+
+    // A copy is loaded in 16-byte words, where a reference would be read limb by limb.
+    __device__ __forceinline__ Twiddle twiddle(u32 node) const { return twiddles[node]; }
+};
+
 template <bool INVERSE>
-__device__ __forceinline__ void butterfly(Scalar& a, Scalar& b, const Scalar* twiddles, u32 node) {
+__device__ __forceinline__ void butterfly(Scalar& a, Scalar& b, const Pass& pass, u32 node) {
+    const bool is_one = pass.on_subgroup && (node & (node - 1)) == 0;
     if (INVERSE) {
         const Scalar difference = a - b;
         a = a + b;
-        b = difference * twiddles[node];
+        b = difference;
+        if (!is_one || node == 1) b = pass.twiddle(node).times(b);
         // The root's factor includes 1/size already, and the unused entry 0 holds it for `a`.
-        if (node == 1) a = a * twiddles[0];
+        if (node == 1) a = pass.twiddle(0).times(a);
     } else {
-        const Scalar product = b * twiddles[node];
-        b = a - product;
-        a = a + product;
+        if (!is_one) b = pass.twiddle(node).times(b);
+        const Scalar sum = a + b;
+        b = a - b;
+        a = sum;
     }
 }
 
-template <bool INVERSE>
-__device__ __forceinline__ void transform_tile(
-    Scalar* values, const Scalar* twiddles, u32 log_size, u32 lowest_bit, u32 stages) {
-    __shared__ Tile tile;
-    const Layout layout(lowest_bit, stages);
-    for (u32 slot = threadIdx.x; slot < layout.slots; slot += THREADS) {
-        tile.set(slot, values[layout.position(slot)]);
-    }
-    __syncthreads();
+// The stages of the row bits from `row_bit` up, BITS of them, with a thread's elements in registers.
+// A pass's first round reads device memory and its last writes it, so only the others need the tile.
+template <bool INVERSE, u32 BITS>
+__device__ __forceinline__ void run_round(Tile& tile, const Pass& pass, const Layout& layout, u32 row_bit) {
+    constexpr u32 HELD = 1 << BITS;
+    const bool is_lowest = row_bit == 0, is_highest = row_bit + BITS == pass.stages;
+    const bool is_first = INVERSE ? is_lowest : is_highest, is_last = INVERSE ? is_highest : is_lowest;
+    const u32 slot_bit = layout.column_bits + row_bit, bit = pass.lowest_bit + row_bit;
 #pragma unroll 1
-    for (u32 stage = 0; stage < stages; stage++) {
-        const u32 row_bit = INVERSE ? stage : stages - 1 - stage;
-        const u32 distance = 1 << (layout.column_bits + row_bit);
-#pragma unroll 1
-        for (u32 pair = threadIdx.x; pair < layout.slots / 2; pair += THREADS) {
-            // The pair's number, with a zero inserted at the bit in which its two slots differ.
-            const u32 slot = pair + (pair & ~(distance - 1));
-            const u32 node = ((1 << log_size) | layout.position(slot)) >> (lowest_bit + row_bit + 1);
-            Scalar a = tile.get(slot), b = tile.get(slot + distance);
-            butterfly<INVERSE>(a, b, twiddles, node);
-            tile.set(slot, a);
-            tile.set(slot + distance, b);
+    for (u32 group = threadIdx.x; group < layout.slots / HELD; group += THREADS) {
+        // The group's number, with zeros inserted at the bits in which its slots differ.
+        const u32 slot = (group >> slot_bit << (slot_bit + BITS)) | (group & ((1 << slot_bit) - 1));
+        const u32 position = layout.position(slot), root = ((1 << pass.log_size) | position) >> (bit + BITS);
+        Scalar held[HELD];
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            if (is_first) {
+                held[i] = pass.values[position | i << bit];
+            } else {
+                held[i] = tile.get(slot | i << slot_bit);
+            }
         }
-        __syncthreads();
+#pragma unroll
+        for (u32 stage = 0; stage < BITS; stage++) {
+            const u32 level = INVERSE ? BITS - 1 - stage : stage, distance = HELD / 2 >> level;
+#pragma unroll
+            for (u32 i = 0; i < HELD; i++) {
+                const u32 node = root << level | i >> (BITS - level);
+                if ((i & distance) == 0) butterfly<INVERSE>(held[i], held[i + distance], pass, node);
+            }
+        }
+#pragma unroll
+        for (u32 i = 0; i < HELD; i++) {
+            if (is_last) {
+                pass.values[position | i << bit] = held[i];
+            } else {
+                tile.set(slot | i << slot_bit, held[i]);
+            }
+        }
     }
-    for (u32 slot = threadIdx.x; slot < layout.slots; slot += THREADS) {
-        values[layout.position(slot)] = tile.get(slot);
+    if (!is_last) __syncthreads();
+}
+
+template <bool INVERSE>
+__device__ __forceinline__ void transform_tile(const Pass& pass) {
+    __shared__ Tile tile;
+    const Layout layout(pass.lowest_bit, pass.stages);
+#pragma unroll 1
+    for (u32 done = 0; done < pass.stages;) {
+        const u32 bits = pass.stages - done < ROUND_BITS ? 1 : ROUND_BITS;
+        const u32 row_bit = INVERSE ? done : pass.stages - done - bits;
+        if (bits == ROUND_BITS) {
+            run_round<INVERSE, ROUND_BITS>(tile, pass, layout, row_bit);
+        } else {
+            run_round<INVERSE, 1>(tile, pass, layout, row_bit);
+        }
+        done += bits;
     }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) ntt_forward_pass(
-    Scalar* values, const Scalar* __restrict__ twiddles, u32 log_size, u32 lowest_bit, u32 stages) {
-    transform_tile<false>(values, twiddles, log_size, lowest_bit, stages);
+    Scalar* values, const Twiddle* __restrict__ twiddles, u32 log_size, u32 lowest_bit, u32 stages, u32 on_subgroup) {
+    transform_tile<false>({values, twiddles, log_size, lowest_bit, stages, on_subgroup != 0});
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) ntt_inverse_pass(
-    Scalar* values, const Scalar* __restrict__ twiddles, u32 log_size, u32 lowest_bit, u32 stages) {
-    transform_tile<true>(values, twiddles, log_size, lowest_bit, stages);
+    Scalar* values, const Twiddle* __restrict__ twiddles, u32 log_size, u32 lowest_bit, u32 stages, u32 on_subgroup) {
+    transform_tile<true>({values, twiddles, log_size, lowest_bit, stages, on_subgroup != 0});
 }
 
 // Swaps each element with the one whose position has the same bits in reverse.
@@ -113,13 +161,13 @@ extern "C" __global__ void ntt_reverse_bits(Scalar* values, u32 log_size) {
 
 // A node's factor is its leftmost evaluation point, raised to half the length of its polynomial.
 // That point is offset × root^r, where r is the node's place in its level with the bits reversed.
-extern "C" __global__ void ntt_twiddles(Scalar* twiddles, const Scalar* root_squares,
+extern "C" __global__ void ntt_twiddles(Twiddle* twiddles, const Scalar* root_squares,
                                         const Scalar* offset_squares, const Scalar* scale,
                                         u32 log_size) {
     const u32 node = blockIdx.x * THREADS + threadIdx.x;
     if (node >> log_size != 0) return;
     if (node <= 1) {
-        twiddles[node] = node == 0 ? *scale : *scale * offset_squares[log_size - 1];
+        twiddles[node] = Twiddle::of(node == 0 ? *scale : *scale * offset_squares[log_size - 1]);
         return;
     }
     const u32 level = 31 - __clz(node);
@@ -127,5 +175,5 @@ extern "C" __global__ void ntt_twiddles(Scalar* twiddles, const Scalar* root_squ
     for (u32 bit = 0; bit < level; bit++) {
         if (node >> bit & 1) factor = factor * root_squares[log_size - 2 - bit];
     }
-    twiddles[node] = factor;
+    twiddles[node] = Twiddle::of(factor);
 }

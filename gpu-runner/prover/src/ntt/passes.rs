@@ -1,10 +1,11 @@
 //! Divides a transform's stages among kernel launches.
 
-/// A block transforms 2^10 elements, which is 32 KiB of shared memory: small enough for several
+/// A block transforms 2^9 elements, which is 16 KiB of shared memory: small enough for several
 /// blocks to share a multiprocessor, so that one computes while another loads.
-pub(super) const TILE_BITS: u32 = 10;
-/// A tile whose rows lie far apart has at least 2^2 neighbours in each, which is one cache line.
-const LEAST_COLUMN_BITS: u32 = 2;
+pub(super) const TILE_BITS: u32 = 9;
+/// A tile whose rows lie far apart has at least two neighbours in each: the 64 bytes that device
+/// memory moves at a time.
+const LEAST_COLUMN_BITS: u32 = 1;
 
 /// One trip of all elements through shared memory. It does the butterflies between the elements
 /// whose positions differ in one of the bits `lowest_bit..lowest_bit + stages`.
@@ -40,6 +41,6 @@ mod tests {
             assert!(bits.eq(0..log_size), "{passes:?}");
             assert!(passes[1..].iter().all(|pass| pass.stages + LEAST_COLUMN_BITS <= TILE_BITS));
         }
-        assert_eq!((plan(18).len(), plan(26).len()), (2, 3));
+        assert_eq!((plan(17).len(), plan(25).len()), (2, 3));
     }
 }

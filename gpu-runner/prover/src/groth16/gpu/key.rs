@@ -57,7 +57,7 @@ impl KeyPlan {
         let tables: u64 = self.plans.iter().map(Plan::table_bytes).sum();
         let working = self.plans.iter().map(Plan::working_bytes).fold(0, u64::max);
         let prover = working + scalars(3 * self.size + self.variables);
-        tables + scalars(2 * self.size) + self.matrix_bytes as u64 + provers as u64 * prover
+        tables + scalars(4 * self.size) + self.matrix_bytes as u64 + provers as u64 * prover
     }
 }
 
