@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use ridgeline_model::Recording;
 use ridgeline_model::trace::SpanKind;
 
 use crate::trace::{compile, names, trace};
@@ -17,6 +18,14 @@ fn every_kernel_is_flushed_when_the_program_exits() {
     let (_, recording) = trace(&["--", &PROGRAM]);
     assert_eq!(names(&recording.trace, SpanKind::Kernel), ["tick()"; 7]);
     assert!(!recording.warnings.concat().contains("missing"));
+}
+
+#[test]
+fn each_kernel_is_linked_to_the_one_call_that_the_program_made() {
+    let (_, Recording { trace, .. }) = trace(&["--", &PROGRAM]);
+    assert_eq!(names(&trace, SpanKind::Api), ["cudaLaunchKernel"; 7]);
+    let launches: Vec<_> = trace.spans.iter().filter_map(|span| span.launch).collect();
+    assert!(launches.len() == 7 && launches.is_sorted_by(|a, b| a < b));
 }
 
 #[test]

@@ -8,7 +8,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{mem, ptr};
 
-use crate::cupti::calls::{self, Calls};
+use crate::call_timer::{self, CallTimer};
+use crate::cupti::calls::{self, CallData, CallId, Calls};
 use crate::cupti::{Cupti, SUCCESS, Subscriber, buffers, driver, records};
 use crate::{CuptiError, Event, FLUSH_THREAD, Journal, Session, Trigger, lock, now};
 
@@ -20,19 +21,17 @@ const SYSTEM_THREAD_IDS: u32 = 1;
 /// `CUPTI_ACTIVITY_FLAG_FLUSH_FORCED`.
 const FORCED: u32 = 1;
 /// The callback ids of `cuProfilerStart` and `cuProfilerStop`, which the runtime's twins call.
-const PROFILER_START: u32 = 308;
-const PROFILER_STOP: u32 = 309;
+const PROFILER_START: CallId = (calls::DRIVER, 308);
+const PROFILER_STOP: CallId = (calls::DRIVER, 309);
 /// `CUPTI_API_ENTER`.
 const ON_ENTRY: u32 = 0;
 
-const KINDS: [u32; 7] = [
+const KINDS: [u32; 5] = [
     records::CONCURRENT_KERNEL,
     records::COPY,
     records::PEER_COPY,
     records::MEMSET,
     records::OVERHEAD,
-    records::RUNTIME_CALL,
-    records::DRIVER_CALL,
 ];
 
 // CUPTI's buffer callbacks take no argument of ours, so what they need is global.
@@ -51,22 +50,24 @@ struct Loaded {
 #[derive(Debug)]
 pub struct Collector {
     recorder: Arc<Recorder>,
-    subscriber: Subscriber,
     flusher: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
 }
-
-// SAFETY: the subscriber is an opaque handle that CUPTI accepts from any thread.
-unsafe impl Send for Collector {}
 
 #[derive(Debug)]
 struct Recorder {
     loaded: &'static Loaded,
+    subscriber: Subscriber,
     session: Arc<Session>,
     journal: Mutex<Journal>,
     is_recording: Mutex<bool>,
     /// Whether this process has called `cudaProfilerStart` and not yet `cudaProfilerStop`.
     holds_window: AtomicBool,
 }
+
+// SAFETY: the subscriber is an opaque handle that CUPTI accepts from any thread.
+unsafe impl Send for Recorder {}
+// SAFETY: as above.
+unsafe impl Sync for Recorder {}
 
 impl Collector {
     /// Starts to record within the session's window. `library` is where CUPTI was found, for a
@@ -82,18 +83,18 @@ impl Collector {
         let mut subscriber = ptr::null_mut();
         // SAFETY: the callback is a plain function. Subscribing comes first, because it is what
         // fails if another profiler is attached.
-        cupti.check(unsafe {
-            (cupti.subscribe)(&raw mut subscriber, on_profiler_call, ptr::null_mut())
-        })?;
+        cupti.check(unsafe { (cupti.subscribe)(&raw mut subscriber, on_call, ptr::null_mut()) })?;
         let recorder = Arc::new(Recorder {
             loaded,
+            subscriber,
             journal: Mutex::new(Journal::new(session.clone())),
             session,
             is_recording: Mutex::new(false),
             holds_window: AtomicBool::new(false),
         });
         *lock(&ACTIVE) = Some(recorder.clone());
-        let mut collector = Self { recorder, subscriber, flusher: None };
+        call_timer::reset();
+        let mut collector = Self { recorder, flusher: None };
         collector.configure()?;
         collector.recorder.write(&Event::Attached {});
         if collector.recorder.session.window().contains(&now()) {
@@ -111,8 +112,13 @@ impl Collector {
             cupti.check((cupti.register_clock)(clock))?;
             cupti.check((cupti.register_buffers)(buffers::lend, read_buffer))?;
             if *self.recorder.session.trigger() == Trigger::ProfilerCalls {
-                for id in [PROFILER_START, PROFILER_STOP] {
-                    cupti.check((cupti.enable_callback)(1, self.subscriber, calls::DRIVER, id))?;
+                for (domain, id) in [PROFILER_START, PROFILER_STOP] {
+                    cupti.check((cupti.enable_callback)(
+                        1,
+                        self.recorder.subscriber,
+                        domain,
+                        id,
+                    ))?;
                 }
             }
         }
@@ -144,7 +150,7 @@ impl Drop for Collector {
         self.recorder.switch(false);
         self.recorder.flush(FORCED);
         // SAFETY: the subscriber is alive and is not used again.
-        unsafe { (cupti.unsubscribe)(self.subscriber) };
+        unsafe { (cupti.unsubscribe)(self.recorder.subscriber) };
         if is_taken {
             let message = CuptiError::Taken.to_string();
             self.recorder.write(&Event::Problem { message });
@@ -169,14 +175,12 @@ impl Recorder {
         }
         let Loaded { cupti, calls } = self.loaded;
         let switch = if on { cupti.enable } else { cupti.disable };
-        // SAFETY: these functions take a plain number.
+        // SAFETY: a recorder is active only while its subscriber is alive, and the activity
+        // functions take a plain number.
         unsafe {
-            KINDS.into_iter().try_for_each(|kind| cupti.check(switch(kind)))?;
+            calls.switch(cupti, self.subscriber, on);
+            KINDS.into_iter().try_for_each(|kind| cupti.check(switch(kind)))
         }
-        if on {
-            calls.silence_the_rest(cupti);
-        }
-        Ok(())
     }
 
     /// Switches recording where there is no caller to return a failure to.
@@ -217,13 +221,13 @@ impl Recorder {
     /// # Safety
     /// `buffer` must hold `length` bytes of records from CUPTI.
     unsafe fn read(&self, buffer: *mut u8, length: usize) {
-        let Loaded { cupti, calls } = self.loaded;
+        let cupti = &self.loaded.cupti;
         let journal = &mut *lock(&self.journal);
         let mut record = ptr::null();
         // SAFETY: CUPTI walks its own buffer and gives one whole record at a time.
         unsafe {
             while (cupti.next_record)(buffer, length, &raw mut record) == SUCCESS {
-                records::write(record, calls, journal);
+                records::write(record, journal);
             }
         }
     }
@@ -242,18 +246,27 @@ extern "C" fn clock() -> u64 {
     now() as u64
 }
 
-unsafe extern "C" fn on_profiler_call(_: *mut c_void, _: u32, id: u32, data: *const c_void) {
-    // SAFETY: only API callbacks are enabled, and their data starts with the callback site.
-    let is_entry = unsafe { *data.cast::<u32>() } == ON_ENTRY;
+unsafe extern "C" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *const c_void) {
+    // SAFETY: only API callbacks are enabled, and this is the data that they are given.
+    let data = unsafe { &*data.cast::<CallData>() };
+    let new = || Recorder::active().map(|it| CallTimer::new(it.session.clone(), &it.loaded.calls));
+    match ((domain, id), data.site == ON_ENTRY) {
+        (call @ (PROFILER_START | PROFILER_STOP), is_entry) => on_profiler_call(call, is_entry),
+        (call, true) => call_timer::with(new, |timer| timer.enter(call)),
+        (call, false) => call_timer::with(new, |timer| timer.leave(call, data.correlation)),
+    }
+}
+
+fn on_profiler_call(call: CallId, is_entry: bool) {
     let Some(recorder) = Recorder::active() else {
         return;
     };
     let (session, holds) = (&recorder.session, &recorder.holds_window);
-    if id == PROFILER_START && !is_entry {
+    if call == PROFILER_START && !is_entry {
         if session.heeds_trigger() && !holds.swap(true, Ordering::SeqCst) {
             start_capture(session, true);
         }
-    } else if id == PROFILER_STOP && is_entry && holds.swap(false, Ordering::SeqCst) {
+    } else if call == PROFILER_STOP && is_entry && holds.swap(false, Ordering::SeqCst) {
         session.release();
     }
 }

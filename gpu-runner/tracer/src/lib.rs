@@ -6,6 +6,7 @@
 //! This crate runs inside other people's programs, so it is small, holds no file open, installs no
 //! signal handler, and turns every failure into an event instead of a panic or a message.
 
+mod call_timer;
 mod collector;
 mod cupti;
 mod event;
@@ -31,6 +32,12 @@ pub fn now() -> i64 {
     // SAFETY: `time` is valid for writing, and every Linux has this clock.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
     time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+/// The calling thread's id, as in `/proc`.
+fn thread_id() -> u32 {
+    // SAFETY: this system call takes no argument and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
 /// Locks a mutex whether or not it is poisoned: a traced program must not fail for our sake.

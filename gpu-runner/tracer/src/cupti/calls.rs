@@ -6,11 +6,25 @@
 use std::collections::HashMap;
 use std::ptr;
 
-use super::{Cupti, SUCCESS, c_text};
+use super::{Cupti, SUCCESS, Subscriber, c_text};
 
 /// `CUpti_CallbackDomain`.
 pub const DRIVER: u32 = 1;
-pub const RUNTIME: u32 = 2;
+const RUNTIME: u32 = 2;
+
+/// A function's domain and its callback id there.
+pub type CallId = (u32, u32);
+
+/// The beginning of `CUpti_CallbackData`.
+#[repr(C)]
+pub struct CallData {
+    /// 0 on entry, and 1 on exit.
+    pub site: u32,
+    _name_arguments_and_context: [usize; 5],
+    _context_id: u32,
+    _scratch: usize,
+    pub correlation: u32,
+}
 
 /// Above the highest callback id of any domain.
 const ID_LIMIT: u32 = 2048;
@@ -55,7 +69,7 @@ const RECORDED: [&str; 34] = [
 
 /// The recorded calls' names, by domain and callback id.
 #[derive(Debug)]
-pub struct Calls(HashMap<(u32, u32), &'static str>);
+pub struct Calls(HashMap<CallId, &'static str>);
 
 impl Calls {
     pub fn select(cupti: &Cupti) -> Self {
@@ -66,22 +80,18 @@ impl Calls {
     }
 
     /// The name of a call that is recorded.
-    pub fn name(&self, domain: u32, id: u32) -> Option<&'static str> {
-        self.0.get(&(domain, id)).copied()
+    pub fn name(&self, call: CallId) -> Option<&'static str> {
+        self.0.get(&call).copied()
     }
 
-    /// Switches off every other call, after all have been switched on. The other way round is
-    /// documented too, but records no driver call in CUDA 13.0.
-    pub fn silence_the_rest(&self, cupti: &Cupti) {
-        let Some((runtime, driver)) = cupti.enable_calls else {
-            return;
-        };
-        for (domain, enable) in [(RUNTIME, runtime), (DRIVER, driver)] {
-            let known = (1..ID_LIMIT).filter(|id| name(cupti, domain, *id).is_some());
-            for id in known.filter(|id| self.name(domain, *id).is_none()) {
-                // SAFETY: it takes plain numbers. A call that stays on is left out later.
-                unsafe { enable(id, 0) };
-            }
+    /// Switches the callbacks of the recorded calls on or off.
+    ///
+    /// # Safety
+    /// The subscriber must be alive.
+    pub unsafe fn switch(&self, cupti: &Cupti, subscriber: Subscriber, on: bool) {
+        for (domain, id) in self.0.keys() {
+            // SAFETY: the caller vouches for the subscriber. A retired call may be refused.
+            unsafe { (cupti.enable_callback)(on.into(), subscriber, *domain, *id) };
         }
     }
 }
@@ -109,6 +119,11 @@ fn is_recorded(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_correlation_id_lies_where_the_headers_put_it() {
+        assert_eq!(std::mem::offset_of!(CallData, correlation), 64);
+    }
 
     #[test]
     fn launches_are_recorded_under_their_plain_name_and_queries_are_not() {

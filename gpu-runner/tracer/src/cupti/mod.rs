@@ -26,7 +26,6 @@ pub type Subscriber = *mut c_void;
 pub type Callback = unsafe extern "C" fn(*mut c_void, u32, u32, *const c_void);
 pub type BufferRequested = unsafe extern "C" fn(*mut *mut u8, *mut usize, *mut usize);
 pub type BufferCompleted = unsafe extern "C" fn(*mut c_void, u32, *mut u8, usize, usize);
-pub type EnableCall = unsafe extern "C" fn(u32, u8) -> Status;
 
 /// Why the GPU's activity cannot be recorded. Each message names its remedy.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,8 +83,6 @@ pub struct Cupti {
     pub flush: unsafe extern "C" fn(u32) -> Status,
     pub next_record: unsafe extern "C" fn(*mut u8, usize, *mut *const u8) -> Status,
     pub dropped_records: unsafe extern "C" fn(*mut c_void, u32, *mut usize) -> Status,
-    /// The switches for single runtime and driver calls, which early versions of CUDA 12 lack.
-    pub enable_calls: Option<(EnableCall, EnableCall)>,
     result_name: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
 }
 
@@ -123,8 +120,6 @@ impl Cupti {
                 flush: function(&library, c"cuptiActivityFlushAll")?,
                 next_record: function(&library, c"cuptiActivityGetNextRecord")?,
                 dropped_records: function(&library, c"cuptiActivityGetNumDroppedRecords")?,
-                enable_calls: function(&library, c"cuptiActivityEnableRuntimeApi")
-                    .zip(function(&library, c"cuptiActivityEnableDriverApi")),
                 result_name: function(&library, c"cuptiGetResultString")?,
             };
             library.into_raw();

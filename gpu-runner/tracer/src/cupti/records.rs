@@ -6,14 +6,11 @@
 use std::ffi::c_char;
 
 use super::c_text;
-use super::calls::{self, Calls};
 use crate::{DeviceWork, Event, Journal};
 
 // `CUpti_ActivityKind`.
 pub const COPY: u32 = 1;
 pub const MEMSET: u32 = 2;
-pub const DRIVER_CALL: u32 = 4;
-pub const RUNTIME_CALL: u32 = 5;
 pub const CONCURRENT_KERNEL: u32 = 10;
 pub const OVERHEAD: u32 = 17;
 pub const PEER_COPY: u32 = 22;
@@ -61,17 +58,6 @@ struct Transfer<const LATER: usize> {
 }
 
 #[repr(C)]
-struct Call {
-    _kind: u32,
-    id: u32,
-    start: i64,
-    end: i64,
-    _process: u32,
-    thread: u32,
-    correlation: u32,
-}
-
-#[repr(C)]
 struct Overhead {
     _kind: u32,
     reason: u32,
@@ -87,7 +73,7 @@ struct Overhead {
 ///
 /// # Safety
 /// `record` must come from `cuptiActivityGetNextRecord`, on a buffer that is still alive.
-pub unsafe fn write(record: *const u8, calls: &Calls, journal: &mut Journal) {
+pub unsafe fn write(record: *const u8, journal: &mut Journal) {
     // SAFETY: every record starts with its kind, is aligned to eight bytes, and begins as the
     // structure of that kind does. CUPTI keeps a kernel's name for the life of the process.
     let event = unsafe {
@@ -99,8 +85,6 @@ pub unsafe fn write(record: *const u8, calls: &Calls, journal: &mut Journal) {
             COPY => Some((*record.cast::<Transfer<0>>()).copy()),
             PEER_COPY => Some((*record.cast::<Transfer<4>>()).copy()),
             MEMSET => Some((*record.cast::<Transfer<0>>()).memset()),
-            DRIVER_CALL => (*record.cast::<Call>()).event(calls::DRIVER, calls, journal),
-            RUNTIME_CALL => (*record.cast::<Call>()).event(calls::RUNTIME, calls, journal),
             OVERHEAD => (*record.cast::<Overhead>()).event(journal),
             _ => None,
         }
@@ -156,18 +140,6 @@ impl<const LATER: usize> Transfer<LATER> {
     }
 }
 
-impl Call {
-    fn event(&self, domain: u32, calls: &Calls, journal: &mut Journal) -> Option<Event> {
-        Some(Event::Call {
-            thread: self.thread,
-            start: self.start,
-            end: self.end,
-            name: journal.intern(calls.name(domain, self.id)?.as_bytes()),
-            correlation: self.correlation,
-        })
-    }
-}
-
 impl Overhead {
     fn event(&self, journal: &mut Journal) -> Option<Event> {
         // These are the names that other profilers' traces have, so one rule reads them all.
@@ -205,7 +177,6 @@ mod tests {
         assert_eq!(offset_of!(Kernel, name), 104);
         assert_eq!(offset_of!(Transfer<0>, correlation), 44);
         assert_eq!(offset_of!(Transfer<4>, correlation), 60);
-        assert_eq!(offset_of!(Call, correlation), 32);
         assert_eq!(offset_of!(Overhead, start), 24);
     }
 }

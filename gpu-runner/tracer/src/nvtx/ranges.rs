@@ -49,8 +49,7 @@ impl Thread {
         Self {
             session,
             process: inject::process(),
-            // SAFETY: this system call takes no argument and cannot fail.
-            id: unsafe { libc::syscall(libc::SYS_gettid) } as u32,
+            id: crate::thread_id(),
             journal: Journal::new(session.clone()),
             pushed: Vec::new(),
         }
