@@ -21,6 +21,8 @@ pub(crate) use crop::points_during;
 pub(crate) use hold::program;
 pub use insight::Insight;
 
+use std::time::Duration;
+
 use anyhow::Result;
 use ridgeline_model::trace::{SpanKind, Transfer};
 use ridgeline_model::{Clock, Metric, Trace, Work};
@@ -53,6 +55,11 @@ pub trait Operation {
     /// Whether the spread of its samples is the result, so that a steady median does not end them.
     fn is_distribution(&self) -> bool {
         false
+    }
+
+    /// How long the device rests after each run, where its rate in bursts is what is asked for.
+    fn rest(&self) -> Duration {
+        Duration::ZERO
     }
 
     /// How many like steps one [`run`](Self::run) takes, where the time of one is what is reported.

@@ -1,5 +1,6 @@
 //! A measurement, phase by phase.
 
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -35,8 +36,10 @@ pub(super) fn warm_up(case: &Case, operation: &mut dyn Operation) -> Result<Dura
         operation.run()?;
         let returned = Instant::now();
         finish(case.gpu)?;
+        let overhang = returned.elapsed();
+        sleep(operation.rest());
         if stopping::is_warm(start.elapsed()) {
-            return Ok(returned.elapsed());
+            return Ok(overhang);
         }
     }
 }
@@ -59,6 +62,7 @@ fn sample(
             log_stop(case.label, &samples, stop);
             return Ok(samples);
         }
+        sleep(operation.rest());
     }
 }
 

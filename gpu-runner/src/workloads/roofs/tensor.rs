@@ -1,5 +1,7 @@
 //! The rates of tensor cores, from a large matrix product by cuBLASLt on random input.
 
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
 use cudarc::driver::CudaSlice;
 use ridgeline_cuda::matmul::{Float, Matmul, Shape};
@@ -15,6 +17,8 @@ const SIDE: usize = 8192;
 const FP64_SIDE: usize = 4096;
 /// The output is checked where this many rows and columns cross.
 const CHECKED_LINES: usize = 16;
+/// Products without a break slow an H100 by 13% within 50 ms, and shorter work would pass that roof.
+const REST: Duration = Duration::from_millis(10);
 
 pub(super) fn run(case: &mut Case, gpu: &Gpu, arithmetic: Arithmetic) -> Result<()> {
     // The tolerance is a few times the rounding of the coarser of input and output.
@@ -118,6 +122,10 @@ impl Operation for Product<'_> {
             self.tolerance
         );
         Ok(())
+    }
+
+    fn rest(&self) -> Duration {
+        REST
     }
 
     fn metrics(&self) -> Vec<Metric> {
