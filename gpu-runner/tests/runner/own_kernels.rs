@@ -41,7 +41,7 @@ fn outcomes(recording: &Recording) -> Vec<(Option<bool>, &str)> {
 #[test]
 fn a_sweep_tunes_the_example_and_passes_over_what_cannot_be_launched() {
     let config =
-        (EXAMPLE.replace("2^26", "1000").replace("timeout = 30", "repeats = 1\nmax_noise = 100"))
+        (EXAMPLE.replace("2^25", "1000").replace("timeout = 30", "repeats = 1\nmax_noise = 100"))
             .replace("[64, 256, 1024], UNROLL = [1, 2, 4]", "[32, 64, 2048], UNROLL = 3");
     let machine = Machine::emulated(1);
     let printed = String::from_utf8(machine.output(&config).stdout).unwrap();
@@ -108,8 +108,8 @@ fn a_wrong_expression_or_argument_is_refused_at_its_line_before_any_run() {
         ("n: i32", "n: i16", "`i16` cannot hold 67108864"),
         ("out: f32[n]", "out: u8[n] = i", "`u8` cannot hold 67108863"),
         ("out: f32[n]", "out: f32[n] = random(1, 1)", "no range from 1.0 up to 1"),
-        ("{ n = \"2^26\" }", "{ n = 1, BLOCK = 2 }", "it is set twice"),
-        ("{ n = \"2^26\" }", "{ n = 1, sms = 2 }", "Ridgeline gives that name its value"),
+        ("{ n = \"2^25\" }", "{ n = 1, BLOCK = 2 }", "it is set twice"),
+        ("{ n = \"2^25\" }", "{ n = 1, sms = 2 }", "Ridgeline gives that name its value"),
         ("\"plain\"", "\"saxpy\"", "a kernel cannot check itself"),
         ("\"saxpy\"", "\"saxpy(out)\"", "name a kernel like"),
     ];
