@@ -9,6 +9,7 @@ from reports import (
     PROGRAMS,
     case_of,
     cases,
+    gpu_count,
     is_h100,
     metrics,
     output_of,
@@ -124,7 +125,7 @@ def check_a_helper_thread_is_slow_on_one_cpu_and_the_mask_is_blamed(cluster: Clu
 
 def check_a_copy_between_gpus_is_verified_or_skipped_with_the_reason(cluster: Cluster) -> None:
     sweep = {"direction": ["d2d", "p2p"]}
-    gpus = output_of("nvidia-smi", "-L").count("GPU-")
+    gpus = gpu_count()
     requires = {"count": min(gpus, 2)}
     report = cluster.measure("transfer", requires=requires, params={"bytes": 10**8}, sweep=sweep)
     _, between = cases(report)

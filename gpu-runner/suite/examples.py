@@ -4,7 +4,7 @@ import tomllib
 
 import cluster
 from cluster import Cluster
-from reports import EXAMPLES, cases
+from reports import EXAMPLES, cases, gpu_count
 
 set_up = cluster.start
 
@@ -17,6 +17,9 @@ def run_examples(cluster: Cluster, of_prover: bool) -> None:
         text = path.read_text()
         config = tomllib.loads(text)
         if path.stem in ELSEWHERE or (config["workload"] in ("msm", "groth16")) != of_prover:
+            continue
+        if config.get("requires", {}).get("count", 1) > gpu_count():
+            print(f"{path.name}: left out, as it needs more GPUs")
             continue
         if not config.keys() & {"repeats", "paired"}:
             text = f"repeats = 1\n{text}"

@@ -37,11 +37,12 @@ def check_large_sums_equal_their_known_answers(cluster: Cluster) -> None:
 
 
 def check_skewed_scalars_are_never_much_slower_and_bits_are_far_faster(cluster: Cluster) -> None:
-    params = {"curve": "bn254", "log_size": 22}
     sweep = {"scalars": ["uniform", "witness", "bytes", "equal", "edges"]}
-    report = cluster.run(workload="msm", repeats=1, params=params, sweep=sweep)
-    uniform, witness, *others = times(report)
-    assert max(others) <= 1.5 * uniform and 4 * witness <= uniform
+    for curve in GROUPS["curve"]:
+        params = {"curve": curve, "log_size": 22}
+        report = cluster.run(workload="msm", repeats=1, params=params, sweep=sweep)
+        uniform, witness, *others = times(report)
+        assert max(others) <= 1.5 * uniform and 4 * witness <= uniform
 
 
 def check_modular_rates_lie_just_under_the_bound_of_the_multipliers(cluster: Cluster) -> None:

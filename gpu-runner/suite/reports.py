@@ -31,6 +31,10 @@ def example_program(binary: Path, name: str) -> Path:
     return program
 
 
+def gpu_count() -> int:
+    return output_of("nvidia-smi", "-L").count("GPU-")
+
+
 def is_h100(report: Json) -> bool:
     """Other cards are not judged on speed."""
     return "H100 80GB HBM3" in report["environment"]["gpus"][0]["name"]

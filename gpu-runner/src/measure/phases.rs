@@ -120,11 +120,32 @@ mod tests {
         }
     }
 
-    #[test]
-    fn a_wrong_answer_leaves_no_time() {
+    /// Notes when each of its runs began.
+    struct Resting(Vec<Instant>);
+
+    impl Operation for Resting {
+        fn work(&self) -> Work {
+            Work::default()
+        }
+
+        fn run(&mut self) -> Result<()> {
+            self.0.push(Instant::now());
+            Ok(())
+        }
+
+        fn verify(&mut self) -> Result<()> {
+            Ok(())
+        }
+
+        fn rest(&self) -> Duration {
+            Duration::from_millis(2)
+        }
+    }
+
+    fn measured(operation: &mut dyn Operation) -> (Result<()>, CaseOutput) {
         let settings = Settings {
             swept: Vec::new(),
-            workload: "wrong".into(),
+            workload: "test".into(),
             device: crate::devices::list().devices.pop().unwrap(),
             cold: false,
             max_noise: 0.5,
@@ -134,13 +155,26 @@ mod tests {
         let mut case = Case {
             settings: &settings,
             pass: Pass::Timing(0),
-            label: "wrong",
+            label: "test",
             params: &Params::new(),
             gpu: None,
             output: CaseOutput::default(),
         };
-        let error = case.measure(&mut Wrong).unwrap_err();
-        assert_eq!(format!("{error:#}"), "verification failed: element 3 differs");
-        assert_eq!(case.output.measurements, []);
+        (case.measure(operation), case.output)
+    }
+
+    #[test]
+    fn a_wrong_answer_leaves_no_time() {
+        let (result, output) = measured(&mut Wrong);
+        assert_eq!(format!("{:#}", result.unwrap_err()), "verification failed: element 3 differs");
+        assert_eq!(output.measurements, []);
+    }
+
+    #[test]
+    fn a_rest_lies_between_any_two_runs() {
+        let mut resting = Resting(Vec::new());
+        measured(&mut resting).0.unwrap();
+        let shortest = resting.0.windows(2).map(|pair| pair[1] - pair[0]).min();
+        assert!(shortest >= Some(resting.rest()), "{shortest:?}");
     }
 }

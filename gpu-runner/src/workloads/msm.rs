@@ -64,19 +64,19 @@ pub(super) fn tuning_params() -> [ParamSpec; 3] {
     [
         ParamSpec::new("window", between(0, msm::MAX_WINDOW.into()), "The bits of a scalar's digit on a GPU, from 2; 0 takes the width that needs the fewest multiplications.").default([0]),
         ParamSpec::new("tables", between(1, 32), "The most copies of the points to keep on a GPU, each shifted further, which allows a wider window. They are made before timing.").default([1]),
-        ParamSpec::new("waves", between(1, 64), "How many times the threads that add points fill a GPU.").default([i64::from(Tuning::default().waves)]),
+        ParamSpec::new("waves", between(0, 64), "How many times the threads that add points fill a GPU; 0 takes more for a larger sum.").default([0]),
     ]
 }
 
 /// The case's choices for the GPU's MSM. On the CPU any but the defaults skip it.
 pub(super) fn tuning(case: &Case) -> Result<Tuning> {
-    let window = Some(case.count("window")? as u32).filter(|window| *window != 0);
+    let chosen = |name| case.count(name).map(|count| (count != 0).then_some(count as u32));
+    let window = chosen("window")?;
     ensure!(
         window.is_none_or(|window| window >= msm::MIN_WINDOW),
         Skip("a window of one bit has room for a digit's sign only: choose 2 or more".to_owned())
     );
-    let (tables, waves) = (case.count("tables")? as u32, case.count("waves")? as u32);
-    let tuning = Tuning { window, tables, waves };
+    let tuning = Tuning { window, tables: case.count("tables")? as u32, waves: chosen("waves")? };
     ensure!(
         case.gpu.is_some() || tuning == Tuning::default(),
         Skip("arkworks takes no `window`, `tables` or `waves`".to_owned())

@@ -20,7 +20,7 @@ struct Factor<Montgomery<Constants>> {
     // w × 2^32N = quotient × p + the Montgomery form of w, which is just what a reduction solves.
     __device__ __forceinline__ static Factor of(const Field& element) {
         Factor factor;
-        factor.value = element.to_integer(factor.quotient.limbs);
+        factor.value = Field::divide_by_radix(element.limbs, factor.quotient.limbs);
         return factor;
     }
 

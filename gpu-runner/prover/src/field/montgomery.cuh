@@ -24,12 +24,14 @@ struct alignas(16) Montgomery {
         return value;
     }
 
-    __device__ __forceinline__ bool is_zero() const {
+    __device__ __forceinline__ bool operator==(const Montgomery& other) const {
         u32 bits = 0;
 #pragma unroll
-        for (int i = 0; i < N; i++) bits |= limbs[i];
+        for (int i = 0; i < N; i++) bits |= limbs[i] ^ other.limbs[i];
         return bits == 0;
     }
+
+    __device__ __forceinline__ bool is_zero() const { return *this == zero(); }
 
     __device__ __forceinline__ Montgomery operator+(const Montgomery& other) const {
         Montgomery sum;
@@ -50,7 +52,7 @@ struct alignas(16) Montgomery {
 
     __device__ __forceinline__ Montgomery operator*(const Montgomery& other) const {
         return reduce_rows([&](u32* low, u32* high, int row) INLINED {
-            begin_row(low, high, row, other.limbs[row]);
+            begin_row(low, high, row == 0, other.limbs[row]);
         });
     }
 
@@ -64,7 +66,7 @@ struct alignas(16) Montgomery {
             Montgomery factor = twice;
             factor.limbs[row] = limbs[row];
             if (row + 1 < N) factor.limbs[row + 1] &= ~1u;
-            factor.begin_row(low, high, row, limbs[row], row);
+            factor.begin_row(low, high, row == 0, limbs[row], row);
         });
     }
 
@@ -73,18 +75,32 @@ struct alignas(16) Montgomery {
         const Montgomery& a, const Montgomery& b, const Montgomery& c, const Montgomery& d) {
         static_assert(Constants::BITS + 2 <= 32 * N, "the total reaches three times the modulus");
         return reduce_rows([&](u32* low, u32* high, int row) INLINED {
-            a.begin_row(low, high, row, b.limbs[row]);
+            a.begin_row(low, high, row == 0, b.limbs[row]);
             c.add_to_row(low, high, d.limbs[row]);
         });
     }
 
-    // The limbs of the number that this element stands for: a reduction with no multiplication.
-    // `multiple` gets how many times the reduction added the modulus.
-    __device__ __forceinline__ Montgomery to_integer(u32* multiple = nullptr) const {
-        return reduce_rows([&](u32* low, u32* high, int row) INLINED {
-            begin_row(low, high, row, 1, row == 0 ? 0 : N);
-            if (multiple) multiple[row] = low[0] * Constants::negated_inverse();
-        });
+    // The limbs of the number that this element stands for.
+    __device__ __forceinline__ Montgomery to_integer() const {
+        u32 multiple[N];
+        return divide_by_radix(limbs, multiple);
+    }
+
+    // (number + multiple × modulus) / 2^32N, with the multiple that makes the division exact. That is
+    // at most the modulus, and below it for a number that is.
+    __device__ __forceinline__ static Montgomery divide_by_radix(const u32* number, u32* multiple) {
+        u32 first[N], second[N] = {};
+#pragma unroll
+        for (int i = 0; i < N; i++) first[i] = number[i];
+        multiple[0] = first[0] * Constants::negated_inverse();
+        modulus().add_to_row(first, second, multiple[0]);
+#pragma unroll
+        for (int row = 1; row < N; row++) {
+            u32 *low = row % 2 ? second : first, *high = row % 2 ? first : second;
+            multiple[row] = (low[0] + high[1]) * Constants::negated_inverse();
+            modulus().begin_row(low, high, false, multiple[row]);
+        }
+        return joined(first, second);
     }
 
     // By Fermat's little theorem, so at the price of hundreds of multiplications. Zero stays zero.
@@ -126,12 +142,17 @@ private:
             add_row(second, first, row + 1);
             clear_lowest_limb(second, first);
         }
+        return joined(first, second).reduced();
+    }
+
+    // The total after the last row, divided by 2^32.
+    __device__ __forceinline__ static Montgomery joined(const u32* first, const u32* second) {
         Montgomery product;
         u32 shifted[N];
 #pragma unroll
         for (int i = 0; i < N; i++) shifted[i] = i + 1 < N ? second[i + 1] : 0;
         add(product.limbs, first, shifted);
-        return product.reduced();
+        return product;
     }
 
     __device__ __forceinline__ static Montgomery modulus() {
@@ -173,9 +194,9 @@ private:
 
     // Divides the total by 2^32 and adds this element times `b`, as if its lowest `skipped` limbs
     // were zero. On entry the roles are still the old ones: `high` is the old low accumulator, whose
-    // lowest limb is zero. Before row 0 there is no total.
-    __device__ __forceinline__ void begin_row(u32* low, u32* high, int row, u32 b, int skipped = 0) const {
-        if (row == 0) {
+    // lowest limb is zero. Before the first row there is no total.
+    __device__ __forceinline__ void begin_row(u32* low, u32* high, bool first, u32 b, int skipped = 0) const {
+        if (first) {
             multiply(low, limbs, b);
             multiply(high, limbs + 1, b);
             return;

@@ -24,15 +24,25 @@ fn blocks_per_sm(group: Subgroup) -> u32 {
 }
 
 pub(super) fn programs(group: Subgroup) -> [Program; 2] {
+    let calls_multiplication = (group.curve, group.group) == (Curve::Bls12_381, Group::G1);
     [source!("accumulate.cu"), source!("reduce.cu")].map(|main| {
         group
             .add_to(Program::new(main))
             .header(source!("entry.cuh"))
             .header(source!("run.cuh"))
             .define("BLOCKS_PER_SM", blocks_per_sm(group))
+            .define("CALL_MULTIPLICATION", u32::from(calls_multiplication))
             .define("SHORTEST_RUN", SHORTEST_RUN)
             .define("FAN_IN", FAN_IN)
     })
+}
+
+/// The workers of the last wave end up to a tenth of its time apart, and each wave adds the same to
+/// the merge. On an H100 the two balance at about one more wave for each 512 entries of a worker.
+fn most_blocks(gpu: &Gpu, plan: &Plan) -> u32 {
+    let wave = gpu.info.sm_count * blocks_per_sm(plan.group);
+    let balanced = 2 + plan.group.blocks_for(plan.most_entries()) / wave / 512;
+    wave * plan.waves.unwrap_or(balanced.min(12)).max(1)
 }
 
 /// One group's kernels.
@@ -58,7 +68,7 @@ impl Kernels {
             fold: reduce.load_function(&of_group("msm_fold"))?,
             collect: reduce.load_function("msm_collect")?,
             mark_absent: reduce.load_function("msm_mark_absent")?,
-            most_blocks: gpu.info.sm_count * blocks_per_sm(plan.group) * plan.waves,
+            most_blocks: most_blocks(gpu, plan),
         })
     }
 

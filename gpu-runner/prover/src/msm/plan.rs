@@ -22,12 +22,13 @@ pub struct Tuning {
     /// The most copies of the points to keep, each shifted further. They let digits share buckets.
     pub tables: u32,
     /// How many times the workers fill the device. More even out their ends, and split more buckets.
-    pub waves: u32,
+    /// `None` takes more for a larger sum.
+    pub waves: Option<u32>,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Self { window: None, tables: 1, waves: 2 }
+        Self { window: None, tables: 1, waves: None }
     }
 }
 
@@ -73,9 +74,9 @@ pub struct Plan {
     pub(crate) group: Subgroup,
     pub(crate) size: usize,
     pub(crate) layout: Layout,
-    pub(crate) waves: u32,
+    pub(crate) waves: Option<u32>,
     /// The most that a scalar has.
-    digits: u32,
+    pub(super) digits: u32,
 }
 
 impl Plan {
@@ -85,7 +86,7 @@ impl Plan {
         let with_window = |window: u32| {
             let digits = bits.div_ceil(window);
             let layout = Layout { window, sets: digits.div_ceil(tuning.tables.max(1)) };
-            Self { group, size, layout, waves: tuning.waves.max(1), digits }
+            Self { group, size, layout, waves: tuning.waves, digits }
         };
         let plan = with_window(tuning.window.map_or_else(
             || {

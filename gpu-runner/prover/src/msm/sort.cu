@@ -3,138 +3,8 @@
 // It is a counting sort in two levels: into bins by the high bits of the bucket's number, and then
 // by the whole number. At each level a block counts its tile in shared memory, and claims room with
 // one global atomic for each key that it met. So a bucket that takes every digit causes no queue at
-// one address, and few enough places are written at a time for L2 to merge the writes. A tile is a
-// fixed share of the input, however the keys are spread.
-#include "entry.cuh"
-
-// The digits of a tile of scalars. Its keys are bins.
-struct DigitTile {
-    const Scalar* scalars;
-    // A bit for each scalar, set to leave it out. The second list may be null.
-    const u32 *absent, *taken;
-    u32 count, window, sets, bin_shift;
-
-    __device__ __forceinline__ u32 lowest_key() const { return 0; }
-
-    template <class Visit>
-    __device__ __forceinline__ void for_each(Visit visit) const {
-        const u32 end = min(count, (blockIdx.x + 1) * TILE_SCALARS);
-        for (u32 index = blockIdx.x * TILE_SCALARS + threadIdx.x; index < end; index += THREADS) {
-            const u32 left_out = absent[index / 32] | (taken ? taken[index / 32] : 0);
-            if ((left_out >> index % 32 & 1) == 0) for_each_digit(index, visit);
-        }
-    }
-
-    // A digit above half the window's range becomes negative and carries one, which halves the
-    // buckets. A scalar with its top bit set is negated first, so the last digit never carries.
-    template <class Visit>
-    __device__ __forceinline__ void for_each_digit(u32 index, Visit visit) const {
-        Scalar rest = scalars[index].to_integer();
-        const bool negated = rest.limbs[Scalar::N - 1] >> (ScalarConstants::BITS - 1) % 32;
-        if (negated) rest = -rest;
-        const u32 half = 1u << (window - 1);
-        u32 set = 0, point = index;
-        bool carries = false;
-        while (carries || !rest.is_zero()) {
-            const u32 digit = take_bits(rest, window) + carries;
-            carries = digit > half;
-            const u32 magnitude = carries ? 2 * half - digit : digit;
-            if (magnitude != 0) {
-                const u32 bucket = set * half + magnitude - 1;
-                visit(bucket >> bin_shift, Entry{bucket, carries != negated ? point | NEGATED : point});
-            }
-            // The next table holds the same points, shifted past all the sets of buckets.
-            if (++set == sets) {
-                set = 0;
-                point += count;
-            }
-        }
-    }
-};
-
-// A tile of entries that are sorted by bin already. Its keys are buckets.
-struct EntryTile {
-    const Entry* entries;
-    u32 count, bin_shift;
-
-    __device__ __forceinline__ EntryTile(const Entry* all, const u32* bin_ends, u32 bins, u32 bin_shift)
-        : bin_shift(bin_shift) {
-        const u32 total = bin_ends[bins - 1], first = min(total, blockIdx.x * TILE_ENTRIES);
-        entries = all + first;
-        count = min(total - first, u32(TILE_ENTRIES));
-    }
-
-    __device__ __forceinline__ u32 lowest_key() const { return entries[0].bucket >> bin_shift << bin_shift; }
-
-    template <class Visit>
-    __device__ __forceinline__ void for_each(Visit visit) const {
-        // Loads come in groups, since the compiler moves none of them past an atomic.
-        constexpr u32 LOADS = 8;
-        for (u32 first = threadIdx.x; first < count; first += LOADS * THREADS) {
-            Entry loaded[LOADS];
-#pragma unroll
-            for (u32 i = 0; i < LOADS; i++) loaded[i] = entries[min(first + i * THREADS, count - 1)];
-#pragma unroll
-            for (u32 i = 0; i < LOADS; i++) {
-                if (first + i * THREADS < count) visit(loaded[i].bucket, loaded[i]);
-            }
-        }
-    }
-};
-
-// Adds the tile's count of each key to `totals`. With PLACE, those are where each key's next entry
-// goes, and the entries are written there. Shared memory counts SHARED_KEYS keys from the tile's
-// lowest. A tile reaches further only where keys are sparse, and those go straight to `totals`.
-template <bool PLACE, class Tile>
-__device__ __forceinline__ void tally(const Tile& tile, u32* totals, Entry* placed) {
-    __shared__ u32 counts[SHARED_KEYS];
-    const u32 lowest = tile.lowest_key();
-    for (u32 slot = threadIdx.x; slot < SHARED_KEYS; slot += THREADS) counts[slot] = 0;
-    __syncthreads();
-    tile.for_each([&](u32 key, Entry) INLINED {
-        if (key - lowest < SHARED_KEYS) {
-            atomicAdd(&counts[key - lowest], 1u);
-        } else if (!PLACE) {
-            atomicAdd(&totals[key], 1u);
-        }
-    });
-    __syncthreads();
-    for (u32 slot = threadIdx.x; slot < SHARED_KEYS; slot += THREADS) {
-        if (counts[slot] == 0) continue;
-        const u32 before = atomicAdd(&totals[lowest + slot], counts[slot]);
-        if (PLACE) counts[slot] = before;
-    }
-    if (!PLACE) return;
-    __syncthreads();
-    tile.for_each([&](u32 key, Entry entry) INLINED {
-        const bool is_shared = key - lowest < SHARED_KEYS;
-        placed[is_shared ? atomicAdd(&counts[key - lowest], 1u) : atomicAdd(&totals[key], 1u)] = entry;
-    });
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS)
-    msm_count_bins(u32* counts, const Scalar* scalars, const u32* absent, const u32* taken, u32 count,
-                   u32 window, u32 sets, u32 bin_shift) {
-    tally<false>(DigitTile{scalars, absent, taken, count, window, sets, bin_shift}, counts, nullptr);
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS)
-    msm_fill_bins(Entry* binned, u32* cursors, const Scalar* scalars, const u32* absent, const u32* taken,
-                  u32 count, u32 window, u32 sets, u32 bin_shift) {
-    tally<true>(DigitTile{scalars, absent, taken, count, window, sets, bin_shift}, cursors, binned);
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS)
-    msm_count_buckets(u32* counts, const Entry* binned, const u32* bin_ends, u32 bins, u32 bin_shift) {
-    const EntryTile tile(binned, bin_ends, bins, bin_shift);
-    if (tile.count != 0) tally<false>(tile, counts, nullptr);
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS) msm_fill_buckets(
-    Entry* sorted, u32* cursors, const Entry* binned, const u32* bin_ends, u32 bins, u32 bin_shift) {
-    const EntryTile tile(binned, bin_ends, bins, bin_shift);
-    if (tile.count != 0) tally<true>(tile, cursors, sorted);
-}
+// one address. A tile is a fixed share of the input, however the keys are spread.
+#include "tiles.cuh"
 
 // The sum of `value` over the block's earlier threads.
 __device__ __forceinline__ u32 sum_before(u32 value) {
@@ -150,6 +20,101 @@ __device__ __forceinline__ u32 sum_before(u32 value) {
     __syncthreads();
     for (u32 earlier = 0; earlier < warp; earlier++) sum += warp_sums[earlier];
     return sum - value;
+}
+
+// Shared memory counts SHARED_KEYS keys from the tile's lowest. A tile reaches further only where
+// keys are sparse, and those entries go to `beyond` one by one.
+template <class Tile, class Beyond>
+__device__ __forceinline__ void count_keys(const Tile& tile, u32 lowest, u32* counts, Beyond beyond) {
+    for (u32 slot = threadIdx.x; slot < SHARED_KEYS; slot += THREADS) counts[slot] = 0;
+    __syncthreads();
+    tile.for_each([&](Entry entry) INLINED {
+        const u32 slot = tile.key(entry) - lowest;
+        if (tile.has_counter(slot)) {
+            atomicAdd(&counts[slot], 1u);
+        } else {
+            beyond(entry);
+        }
+    });
+    __syncthreads();
+}
+
+// Adds the tile's count of each key to `totals`.
+template <class Tile>
+__device__ __forceinline__ void tally(const Tile& tile, u32* totals) {
+    __shared__ u32 counts[SHARED_KEYS];
+    const u32 lowest = tile.lowest_key();
+    count_keys(tile, lowest, counts, [&](Entry entry) INLINED { atomicAdd(&totals[tile.key(entry)], 1u); });
+    for (u32 slot = threadIdx.x; slot < SHARED_KEYS; slot += THREADS) {
+        if (counts[slot] != 0) atomicAdd(&totals[lowest + slot], counts[slot]);
+    }
+}
+
+// Writes each entry of the tile where its key's cursor stands. They are grouped by key in shared
+// memory first, so that a warp writes whole stretches: single entries take several times as long.
+template <class Tile>
+__device__ __forceinline__ void place(const Tile& tile, u32* cursors, Entry* placed) {
+    constexpr u32 OWN_KEYS = SHARED_KEYS / THREADS;
+    extern __shared__ Entry grouped[];
+    // For each key its count, then its cursor in `grouped`, and then how far `placed` is from there.
+    __shared__ u32 marks[SHARED_KEYS];
+    __shared__ u32 grouped_count;
+    const u32 lowest = tile.lowest_key();
+    count_keys(tile, lowest, marks,
+               [&](Entry entry) INLINED { placed[atomicAdd(&cursors[tile.key(entry)], 1u)] = entry; });
+
+    // Groups may lie in any order, so a thread's keys need not be neighbours, and a warp's can be.
+    u32 own_count = 0, claimed[OWN_KEYS], starts[OWN_KEYS];
+#pragma unroll
+    for (u32 own = 0; own < OWN_KEYS; own++) {
+        const u32 slot = own * THREADS + threadIdx.x, count = marks[slot];
+        claimed[own] = count == 0 ? 0 : atomicAdd(&cursors[lowest + slot], count);
+        starts[own] = own_count;
+        own_count += count;
+    }
+    const u32 before = sum_before(own_count);
+#pragma unroll
+    for (u32 own = 0; own < OWN_KEYS; own++) marks[own * THREADS + threadIdx.x] = before + starts[own];
+    if (threadIdx.x == THREADS - 1) grouped_count = before + own_count;
+    __syncthreads();
+
+    tile.for_each([&](Entry entry) INLINED {
+        const u32 slot = tile.key(entry) - lowest;
+        if (tile.has_counter(slot)) grouped[atomicAdd(&marks[slot], 1u)] = entry;
+    });
+    __syncthreads();
+#pragma unroll
+    for (u32 own = 0; own < OWN_KEYS; own++) marks[own * THREADS + threadIdx.x] = claimed[own] - before - starts[own];
+    __syncthreads();
+
+    for (u32 index = threadIdx.x; index < grouped_count; index += THREADS) {
+        const Entry entry = grouped[index];
+        placed[marks[tile.key(entry) - lowest] + index] = entry;
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    msm_count_bins(u32* counts, const Scalar* scalars, const u32* absent, const u32* taken, u32 count,
+                   u32 window, u32 sets, u32 bin_shift, u32 length) {
+    tally(DigitTile({scalars, absent, taken, count, window, sets}, bin_shift, length), counts);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
+    msm_fill_bins(Entry* binned, u32* cursors, const Scalar* scalars, const u32* absent, const u32* taken,
+                  u32 count, u32 window, u32 sets, u32 bin_shift, u32 length) {
+    place(DigitTile({scalars, absent, taken, count, window, sets}, bin_shift, length), cursors, binned);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS)
+    msm_count_buckets(u32* counts, const Entry* binned, const u32* bin_ends, u32 bins, u32 bin_shift, u32 length) {
+    const EntryTile tile(binned, bin_ends, bins, bin_shift, length);
+    if (tile.count != 0) tally(tile, counts);
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) msm_fill_buckets(
+    Entry* sorted, u32* cursors, const Entry* binned, const u32* bin_ends, u32 bins, u32 bin_shift, u32 length) {
+    const EntryTile tile(binned, bin_ends, bins, bin_shift, length);
+    if (tile.count != 0) place(tile, cursors, sorted);
 }
 
 // Turns counts into where each key's entries start. A block takes the `length` keys of one bin. A

@@ -1,27 +1,34 @@
 //! The buffers and launches of `sort.cu`.
 
-use cudarc::driver::{CudaFunction, CudaSlice, PushKernelArg};
-use ridgeline_cuda::{CudaError, Gpu, Program, grid, source};
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR as SHARED_BYTES_OF_SM;
+use cudarc::driver::{CudaFunction, CudaSlice, LaunchConfig, PushKernelArg};
+use ridgeline_cuda::{CudaError, Gpu, Program, allow_shared_bytes, grid, source};
 
 use super::Bases;
 use super::plan::Layout;
 use crate::Curve;
 use crate::field::{Scalar, with_fields};
 
-const THREADS: u32 = 256;
-/// 16 KiB of counters, so that shared memory does not limit how many blocks run at once.
+const THREADS: u32 = 512;
+/// So that one block waits for memory while another works in shared memory.
+const BLOCKS_PER_SM: u32 = 2;
+/// 16 KiB of counters, which leaves most of the shared memory to the entries.
 const SHARED_KEY_BITS: u32 = 12;
-/// Tiles hold several entries for each key, or their global atomics would be as many as entries.
-const TILE_SCALARS: usize = 1024;
-const TILE_ENTRIES: usize = 8192;
+/// Their digits about fill a block's shared memory at the widest windows.
+const MOST_SCALARS: u32 = 1024;
+/// What a block needs beside its entries: the counters, the list of its scalars, a few words, and
+/// the driver's kibibyte.
+const OTHER_SHARED_BYTES: u32 = (4 << SHARED_KEY_BITS) + 2 * MOST_SCALARS + 256 + 1024;
+const ENTRY_BYTES: u32 = size_of::<u64>() as u32;
 
 pub(super) fn program(curve: Curve) -> Program {
     with_fields(Program::new(source!("sort.cu")), curve)
         .header(source!("entry.cuh"))
+        .header(source!("tiles.cuh"))
         .define("THREADS", THREADS)
+        .define("MOST_SCALARS", MOST_SCALARS)
         .define("SHARED_KEYS", 1 << SHARED_KEY_BITS)
-        .define("TILE_SCALARS", TILE_SCALARS)
-        .define("TILE_ENTRIES", TILE_ENTRIES)
+        .define("BLOCKS_PER_SM", BLOCKS_PER_SM)
 }
 
 /// The first level of the sort: a bucket's bin is its number without the lowest `shift` bits.
@@ -65,6 +72,8 @@ pub(crate) struct Sorter {
     fill_buckets: CudaFunction,
     find_starts: CudaFunction,
     list_chosen: CudaFunction,
+    /// The entries that fit in a block's shared memory. The more, the longer the stretches it writes.
+    tile_entries: u32,
     binned: CudaSlice<u64>,
     sorted: CudaSlice<u64>,
     /// Each of these holds counts, then starts, and when its level is filled, ends.
@@ -78,12 +87,19 @@ impl Sorter {
         let module = gpu.load(&program(all[0].plan.group.curve))?;
         let entries = all.iter().map(|bases| bases.plan.most_entries()).fold(0, usize::max);
         let keys = all.iter().map(|bases| Bins::of(bases.plan.layout).keys()).fold(0, usize::max);
+        let shared_bytes = gpu.context.attribute(SHARED_BYTES_OF_SM)?.unsigned_abs();
+        let tile_entries = (shared_bytes / BLOCKS_PER_SM - OTHER_SHARED_BYTES) / ENTRY_BYTES;
+        let load_filling = |name| {
+            let kernel = module.load_function(name)?;
+            allow_shared_bytes(&kernel, tile_entries * ENTRY_BYTES).map(|()| kernel)
+        };
         Ok(Self {
             gpu: gpu.clone(),
+            tile_entries,
             count_bins: module.load_function("msm_count_bins")?,
-            fill_bins: module.load_function("msm_fill_bins")?,
+            fill_bins: load_filling("msm_fill_bins")?,
             count_buckets: module.load_function("msm_count_buckets")?,
-            fill_buckets: module.load_function("msm_fill_buckets")?,
+            fill_buckets: load_filling("msm_fill_buckets")?,
             find_starts: module.load_function("msm_find_starts")?,
             list_chosen: module.load_function("msm_list_chosen")?,
             binned: gpu.stream.alloc_zeros(entries)?,
@@ -111,7 +127,12 @@ impl Sorter {
         stream.memset_zeros(&mut self.ends.slice_mut(..bins.keys()))?;
 
         let (size, null) = (plan.size as u32, 0u64);
+        let tiles = |items: usize, length: u32, fills: bool| LaunchConfig {
+            shared_mem_bytes: if fills { self.tile_entries * ENTRY_BYTES } else { 0 },
+            ..grid(items.div_ceil(length as usize) as u32, THREADS)
+        };
         let over_digits = |kernel, binned: Option<&CudaSlice<u64>>| {
+            let length = MOST_SCALARS.min(self.tile_entries / plan.digits);
             let mut launch = stream.launch_builder(kernel);
             if let Some(binned) = binned {
                 launch.arg(binned);
@@ -121,9 +142,9 @@ impl Sorter {
                 Some(taken) => launch.arg(taken),
                 None => launch.arg(&null),
             };
-            launch.arg(&size).arg(&layout.window).arg(&layout.sets).arg(&bins.shift);
+            launch.arg(&size).arg(&layout.window).arg(&layout.sets).arg(&bins.shift).arg(&length);
             // SAFETY: the arguments are those of either kernel, and their lengths were checked.
-            unsafe { launch.launch(grid(plan.size.div_ceil(TILE_SCALARS) as u32, THREADS)) }
+            unsafe { launch.launch(tiles(plan.size, length, binned.is_some())) }
         };
         let over_entries = |kernel, sorted: Option<&CudaSlice<u64>>| {
             let mut launch = stream.launch_builder(kernel);
@@ -131,9 +152,9 @@ impl Sorter {
                 launch.arg(sorted);
             }
             launch.arg(&self.ends).arg(&self.binned).arg(&self.bin_ends);
-            launch.arg(&bins.count).arg(&bins.shift);
+            launch.arg(&bins.count).arg(&bins.shift).arg(&self.tile_entries);
             // SAFETY: as above. A block past the last entry does nothing.
-            unsafe { launch.launch(grid(most_entries.div_ceil(TILE_ENTRIES) as u32, THREADS)) }
+            unsafe { launch.launch(tiles(most_entries, self.tile_entries, sorted.is_some())) }
         };
         let find_starts = |counts: &CudaSlice<u32>, blocks, length: u32| {
             let mut launch = stream.launch_builder(&self.find_starts);

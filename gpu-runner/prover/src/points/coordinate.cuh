@@ -15,6 +15,14 @@
 #define PRODUCT __noinline__
 #endif
 
+// With all of them inlined, that kernel's loop is 75 KB on 12 limbs, and its warps wait for
+// instructions. Calling the plain multiplication, which it has six of, is then 3% faster.
+#if CALL_MULTIPLICATION
+#define MULTIPLICATION __noinline__
+#else
+#define MULTIPLICATION PRODUCT
+#endif
+
 constexpr u32 WHOLE_WARP = 0xffffffffu;
 constexpr bool IS_EXTENSION = LANES == 2;
 
@@ -37,7 +45,7 @@ __device__ __forceinline__ Base from_partner(const Base& own) {
 
 // (a + bi)(c + di) = (ac − bd) + (bc + ad)i. Two sums of products have as many limb products as
 // Karatsuba's three multiplications, and divide evenly between the lanes.
-__device__ PRODUCT Base multiply_parts(Base left, Base right) {
+__device__ MULTIPLICATION Base multiply_parts(Base left, Base right) {
     if constexpr (IS_EXTENSION) {
         const Base across = from_partner(right);
         return Base::sum_of_products(left, choose(is_imaginary(), across, right),
@@ -56,6 +64,8 @@ __device__ PRODUCT Base square_part(Base own) {
         return own.squared();
     }
 }
+
+__device__ PRODUCT Base add_products(Base a, Base b, Base c, Base d) { return Base::sum_of_products(a, b, c, d); }
 
 struct Coordinate {
     Base part;
@@ -80,11 +90,11 @@ struct Coordinate {
     // ab − cd.
     __device__ __forceinline__ static Coordinate difference_of_products(
         const Coordinate& a, const Coordinate& b, const Coordinate& c, const Coordinate& d) {
-#if defined(INLINE_PRODUCTS) && LANES == 1
-        return {Base::sum_of_products(a.part, b.part, -c.part, d.part)};
-#else
-        return a * b - c * d;
-#endif
+        if constexpr (IS_EXTENSION) {
+            return a * b - c * d;
+        } else {
+            return {add_products(a.part, b.part, -c.part, d.part)};
+        }
     }
 
     // 1/(a + bi) = (a − bi)/(a² + b²).

@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod msm;
+mod ntt;
 mod proof;
 
 use ridgeline_cuda::Gpu;

@@ -96,7 +96,7 @@ fn windows_from_the_narrowest_to_mostly_empty_buckets_are_right() {
 #[test]
 fn a_bucket_that_spans_every_run_is_merged_whatever_their_number() {
     for (size, waves) in [(130, 1), (700, 1), (3000, 3)] {
-        let tuning = Tuning { window: Some(2), tables: 1, waves };
+        let tuning = Tuning { window: Some(2), tables: 1, waves: Some(waves) };
         assert_equals_arkworks(QUICKEST, size, (PointMix::Distinct, ScalarMix::Witness), tuning);
     }
 }
