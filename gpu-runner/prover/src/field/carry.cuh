@@ -23,6 +23,15 @@ CARRY_INSTRUCTION(subtract_last, "subc.u32")
 
 #undef CARRY_INSTRUCTION
 
+// sum = a + b on COUNT limbs, modulo 2^(32 COUNT).
+template <int COUNT>
+__device__ __forceinline__ void add(u32* sum, const u32* a, const u32* b) {
+    sum[0] = add_first(a[0], b[0]);
+#pragma unroll
+    for (int i = 1; i < COUNT - 1; i++) sum[i] = add_next(a[i], b[i]);
+    sum[COUNT - 1] = add_last(a[COUNT - 1], b[COUNT - 1]);
+}
+
 // product[0..2] = a × b.
 __device__ __forceinline__ void multiply_wide(u32* product, u32 a, u32 b) {
     asm("{ .reg .u64 wide; mul.wide.u32 wide, %2, %3; mov.b64 {%0, %1}, wide; }"

@@ -7,11 +7,7 @@
 #include "montgomery.cuh"
 
 template <class Field>
-struct Factor;
-
-template <class Constants>
-struct Factor<Montgomery<Constants>> {
-    using Field = Montgomery<Constants>;
+struct Factor {
     static constexpr int N = Field::N;
 
     // Both are plain integers, so a product is in whatever form the other element was.
@@ -34,26 +30,18 @@ struct Factor<Montgomery<Constants>> {
 #pragma unroll
         for (int row = 0; row < N; row++) {
             // The limbs of 2^32N − p. The modulus is odd, so the one that is added never carries.
-            const u32 limb = ~Constants::modulus(row) + (row == 0);
+            const u32 limb = ~Field::modulus().limbs[row] + (row == 0);
             if (limb != 0) add_lower_row(even, odd, estimate, limb, row);
         }
         Field remainder;
         remainder.limbs[0] = even[0];
-        merge<N - 1>(remainder.limbs + 1, even + 1, odd + 1);
+        carry::add<N - 1>(remainder.limbs + 1, even + 1, odd + 1);
         return remainder.reduced();
     }
 
 private:
-    // As in Montgomery's rows, products at even and at odd places have an accumulator each.
-    template <int COUNT>
-    __device__ __forceinline__ static void merge(u32* sum, const u32* even, const u32* odd) {
-        sum[0] = carry::add_first(even[0], odd[0]);
-#pragma unroll
-        for (int i = 1; i < COUNT - 1; i++) sum[i] = carry::add_next(even[i], odd[i]);
-        sum[COUNT - 1] = carry::add_last(even[COUNT - 1], odd[COUNT - 1]);
-    }
-
-    // Adds a × b × 2^(32 row), modulo 2^32N.
+    // Adds a × b × 2^(32 row), modulo 2^32N. As in Montgomery's rows, products at even and at odd
+    // places have an accumulator each.
     __device__ __forceinline__ static void add_lower_row(u32* even, u32* odd, const u32* a, u32 b, int row) {
 #pragma unroll
         for (int first = row; first < row + 2; first++) {
@@ -92,7 +80,7 @@ private:
             }
         }
         u32 sum[N + 1];
-        merge<N + 1>(sum, even + N - 1, odd + N - 1);
+        carry::add<N + 1>(sum, even + N - 1, odd + N - 1);
 #pragma unroll
         for (int i = 0; i < N; i++) half[i] = sum[i + 1];
     }

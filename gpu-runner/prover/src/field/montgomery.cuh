@@ -24,6 +24,13 @@ struct alignas(16) Montgomery {
         return value;
     }
 
+    __device__ __forceinline__ static Montgomery modulus() {
+        Montgomery value;
+#pragma unroll
+        for (int i = 0; i < N; i++) value.limbs[i] = Constants::modulus(i);
+        return value;
+    }
+
     __device__ __forceinline__ bool operator==(const Montgomery& other) const {
         u32 bits = 0;
 #pragma unroll
@@ -35,7 +42,7 @@ struct alignas(16) Montgomery {
 
     __device__ __forceinline__ Montgomery operator+(const Montgomery& other) const {
         Montgomery sum;
-        add(sum.limbs, limbs, other.limbs);
+        carry::add<N>(sum.limbs, limbs, other.limbs);
         return sum.reduced();
     }
 
@@ -44,7 +51,7 @@ struct alignas(16) Montgomery {
         const u32 borrow = subtract(difference.limbs, limbs, other.limbs);
 #pragma unroll
         for (int i = 0; i < N; i++) correction.limbs[i] = Constants::modulus(i) & borrow;
-        add(difference.limbs, difference.limbs, correction.limbs);
+        carry::add<N>(difference.limbs, difference.limbs, correction.limbs);
         return difference;
     }
 
@@ -61,7 +68,7 @@ struct alignas(16) Montgomery {
     __device__ __forceinline__ Montgomery squared() const {
         static_assert(Constants::BITS + 2 <= 32 * N, "the total reaches three times the modulus");
         Montgomery twice;
-        add(twice.limbs, limbs, limbs);
+        carry::add<N>(twice.limbs, limbs, limbs);
         return reduce_rows([&](u32* low, u32* high, int row) INLINED {
             Montgomery factor = twice;
             factor.limbs[row] = limbs[row];
@@ -111,7 +118,7 @@ struct alignas(16) Montgomery {
         for (int bit = 0; bit < 32 * N; bit++) {
             power = power.squared();
             if (exponent.limbs[N - 1] >> 31) power = power * *this;
-            add(exponent.limbs, exponent.limbs, exponent.limbs);
+            carry::add<N>(exponent.limbs, exponent.limbs, exponent.limbs);
         }
         return power;
     }
@@ -151,22 +158,8 @@ private:
         u32 shifted[N];
 #pragma unroll
         for (int i = 0; i < N; i++) shifted[i] = i + 1 < N ? second[i + 1] : 0;
-        add(product.limbs, first, shifted);
+        carry::add<N>(product.limbs, first, shifted);
         return product;
-    }
-
-    __device__ __forceinline__ static Montgomery modulus() {
-        Montgomery value;
-#pragma unroll
-        for (int i = 0; i < N; i++) value.limbs[i] = Constants::modulus(i);
-        return value;
-    }
-
-    __device__ __forceinline__ static void add(u32* sum, const u32* a, const u32* b) {
-        sum[0] = carry::add_first(a[0], b[0]);
-#pragma unroll
-        for (int i = 1; i < N - 1; i++) sum[i] = carry::add_next(a[i], b[i]);
-        sum[N - 1] = carry::add_last(a[N - 1], b[N - 1]);
     }
 
     // Returns all ones if `b` is the larger, and else zero.

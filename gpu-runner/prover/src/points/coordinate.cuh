@@ -17,10 +17,10 @@
 
 // With all of them inlined, that kernel's loop is 75 KB on 12 limbs, and its warps wait for
 // instructions. Calling the plain multiplication, which it has six of, is then 3% faster.
-#if CALL_MULTIPLICATION
-#define MULTIPLICATION __noinline__
+#if defined(INLINE_PRODUCTS) && !CALL_MULTIPLICATION
+#define MULTIPLICATION __forceinline__
 #else
-#define MULTIPLICATION PRODUCT
+#define MULTIPLICATION __noinline__
 #endif
 
 constexpr u32 WHOLE_WARP = 0xffffffffu;
