@@ -199,10 +199,7 @@ impl<'a> Scanner<'a> {
                 [b'\\', after @ ..] => match escape_length(after).ok_or(Stop::Incomplete)? {
                     // A path may end in a backslash, right before the closing quote.
                     _ if kind == TokenKind::Path && closes_string(after)? => 1,
-                    escape
-                        if escape == 0
-                            || (follows_drive(before) && after[0].is_ascii_alphabetic()) =>
-                    {
+                    escape if escape == 0 || begins_path(before, after[0]) => {
                         kind = TokenKind::Path;
                         1
                     }
@@ -220,9 +217,16 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Whether the bytes end in a drive such as `C:`, after which `\temp` is no tab.
-fn follows_drive(before: &[u8]) -> bool {
-    matches!(before, [b'A'..=b'Z', b':'] | [.., b' ' | b';' | b'(', b'A'..=b'Z', b':'])
+/// Whether a backslash between `before` and `next` follows a drive, so that `C:\temp` holds no tab.
+/// Among words, as in `Matrix C:\n`, it is a line's end. No path is on a floppy drive.
+fn begins_path(before: &[u8], next: u8) -> bool {
+    match before {
+        [.., b' ', b'C'..=b'Z', b':'] if next == b'n' => false,
+        [b'C'..=b'Z', b':'] | [.., b' ' | b';' | b'(', b'C'..=b'Z', b':'] => {
+            next.is_ascii_alphabetic()
+        }
+        _ => false,
+    }
 }
 
 /// Whether the bytes begin with a quote that ends a field's value.

@@ -136,6 +136,20 @@ fn bare_backslashes_and_control_bytes_are_repaired_and_counted() {
 }
 
 #[test]
+fn a_letter_and_a_colon_before_an_escape_are_a_drive_only_in_a_path() {
+    for (written, name) in [
+        (r"Matrix C:\nrows", "Matrix C:\nrows"),
+        (r"A:\t1", "A:\t1"),
+        (r"D:\new\run.py", r"D:\new\run.py"),
+        (r"in D:\temp\run.py", r"in D:\temp\run.py"),
+        (r"in D:\new\main.py", r"in D:\new\main.py"),
+    ] {
+        let recording = read(format!("[{}]", kernel(written, "1", "1")));
+        assert_eq!(spans(&recording), [(name, 1_000, 2_000)]);
+    }
+}
+
+#[test]
 fn kernels_stamped_zero_among_epoch_times_are_counted_and_left_out() {
     let recording =
         read(format!("[{},{}]", kernel("lost", "0", "0"), kernel("a", "1712195495519689", "2")));
