@@ -21,6 +21,16 @@ test("the form and the text follow each other", async ({ page }) => {
   await expect(page.getByRole("button", { name: "Start run" })).toBeDisabled();
 });
 
+test("the defaults shown are those that the cases are counted by", async ({ page }) => {
+  await page.goto("/new");
+  const sizes = page.getByRole("group", { name: "Parameter log_size" });
+  for (const [device, count] of Object.entries({ auto: "4", cpu: "3" })) {
+    await page.getByLabel("Config text").fill(`workload = "msm"\ndevice = "${device}"\n`);
+    await expect(page.getByText(`${count} cases, each in`)).toBeVisible();
+    await expect(sizes).toContainText(`sweep of ${count}`);
+  }
+});
+
 test("an answer that arrives late does not undo what was typed since", async ({ page }) => {
   await page.goto("/new");
   const editor = page.getByLabel("Config text");

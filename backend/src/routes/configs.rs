@@ -104,6 +104,7 @@ async fn check_config(
     runners.dedup();
     Json(ConfigCheck {
         errors: Vec::new(),
+        device: Some(kind),
         cases: Some(config.as_measured().case_count(spec, kind)),
         repeats: Some(config.repeats_of(spec)),
         files: config.files(spec),

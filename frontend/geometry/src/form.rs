@@ -46,18 +46,6 @@ pub fn device_choices(spec: &WorkloadSpec) -> Vec<DeviceChoice> {
     [DeviceChoice::Auto].into_iter().chain(kinds).collect()
 }
 
-/// The kind of device whose defaults the form shows.
-pub fn likely_device(choice: DeviceChoice, spec: &WorkloadSpec, gpu_online: bool) -> DeviceKind {
-    let has = |kind| spec.devices.contains(&kind);
-    match choice {
-        DeviceChoice::Cpu => DeviceKind::Cpu,
-        DeviceChoice::Auto if has(DeviceKind::Cpu) && !(gpu_online && has(DeviceKind::Cuda)) => {
-            DeviceKind::Cpu
-        }
-        DeviceChoice::Auto | DeviceChoice::Cuda(_) => DeviceKind::Cuda,
-    }
-}
-
 /// Every value of a parameter that has only a few.
 pub fn options(kind: &ParamKind) -> Vec<Value> {
     match kind {
@@ -174,9 +162,15 @@ pub fn with_files(values: &[Value], names: &[String]) -> Vec<Value> {
 
 /// How to fill in a parameter, beside its own help.
 pub fn hint(param: &ParamSpec) -> String {
-    let range = |min: Value, max: Value| {
-        format!("From {} to {}.", min.label(&param.name), max.label(&param.name))
+    // As it can be typed: 2^26 is read sooner than its eight digits.
+    let bound = |value: Value| {
+        let label = value.label(&param.name);
+        match label.parse::<u64>() {
+            Ok(large @ 100_000..) if large.is_power_of_two() => format!("2^{}", large.ilog2()),
+            _ => label,
+        }
     };
+    let range = |min, max| format!("From {} to {}.", bound(min), bound(max));
     match &param.kind {
         ParamKind::Integer { min, max } | ParamKind::Size { min, max } => {
             range((*min).into(), (*max).into())
@@ -200,6 +194,14 @@ pub fn line_span(text: &str, number: u32) -> (u32, u32) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_large_bound_is_a_power_or_a_size() {
+        let hint = |name, max| hint(&ParamSpec::new(name, ParamKind::Integer { min: 0, max }, ""));
+        assert_eq!(hint("fewer", 1 << 26), "From 0 to 2^26.");
+        assert_eq!(hint("chunks", 4096), "From 0 to 4096.");
+        assert_eq!(hint("bytes", 1 << 26), "From 0 to 64MiB.");
+    }
 
     #[test]
     fn a_parameter_moves_between_params_and_sweep_by_its_number_of_values() {

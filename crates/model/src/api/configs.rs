@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, ConfigError, WorkloadSpec};
+use crate::{Config, ConfigError, DeviceKind, WorkloadSpec};
 
 /// `GET /catalog`: what a new run can start from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,9 @@ pub struct ConfigCheck {
     pub config: Option<Config>,
     /// What is wrong with it, if not.
     pub errors: Vec<ConfigError>,
-    /// How many cases it has on the kind of device that would take it.
+    /// The kind of device that would take it, whose defaults apply.
+    pub device: Option<DeviceKind>,
+    /// How many cases it has there.
     pub cases: Option<usize>,
     /// How many processes would measure each.
     pub repeats: Option<u32>,

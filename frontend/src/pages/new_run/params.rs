@@ -2,28 +2,17 @@
 
 use leptos::prelude::*;
 use ridgeline_geometry::form;
-use ridgeline_model::api::RunnerList;
 use ridgeline_model::{DeviceKind, ParamKind, ParamSpec, Value};
 use web_sys::File;
 
 use super::{Attachments, Draft};
-use crate::fetch::Fetch;
 use crate::ui::{Button, FileButton, Glyph, Prose, TextInput};
 
 #[component]
 pub fn Params(draft: Draft, attachments: Attachments) -> impl IntoView {
-    let runners = Fetch::<RunnerList>::new(|| "/runners".to_owned());
-    let device = Memo::new(move |_| {
-        let gpu_online = runners.read(|list| {
-            let mut devices = list.runners.iter().filter(|it| it.online).flat_map(|it| &it.devices);
-            devices.any(|it| it.device.kind == DeviceKind::Cuda)
-        });
-        let choice = draft.config.read().device;
-        draft
-            .spec
-            .read()
-            .as_ref()
-            .map_or(DeviceKind::Cuda, |spec| form::likely_device(choice, spec, gpu_online))
+    // A config with an error has no device, and the defaults should not jump meanwhile.
+    let device = Memo::new(move |last| {
+        draft.check.read().device.or(last.copied()).unwrap_or(DeviceKind::Cuda)
     });
     move || {
         let params =
