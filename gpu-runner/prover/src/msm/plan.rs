@@ -1,6 +1,6 @@
 //! How scalars are cut into digits, and what that costs.
 
-use ark_ff::PrimeField;
+use ark_ff::{BigInteger, PrimeField};
 use rayon::prelude::*;
 
 use crate::curve::with_scalar_field;
@@ -125,15 +125,11 @@ impl Plan {
     }
 
     /// A model of the base field multiplications for these scalars: one addition of an affine point
-    /// for each digit up to a scalar's highest, and two of sums for each bucket.
+    /// for each digit that is not zero, and two of sums for each bucket.
     pub fn multiplications(&self, scalars: &[Scalar]) -> f64 {
-        fn bits<F: ScalarField>(scalar: Scalar) -> u32 {
-            let value = F::from_scalar(scalar);
-            ark_ff::BigInteger::num_bits(&value.into_bigint().min((-value).into_bigint()))
-        }
-        let bits: fn(Scalar) -> u32 = with_scalar_field!(self.group.curve, F => bits::<F>);
-        let digits = |scalar: &Scalar| bits(*scalar).div_ceil(self.window()) as usize;
-        self.cost(scalars.par_iter().map(digits).sum())
+        let entries: fn(Scalar, u32) -> usize =
+            with_scalar_field!(self.group.curve, F => nonzero_digits::<F>);
+        self.cost(scalars.par_iter().map(|scalar| entries(*scalar, self.window())).sum())
     }
 
     pub(crate) fn most_entries(&self) -> usize {
@@ -144,6 +140,21 @@ impl Plan {
         let (mixed, full) = self.group.addition_costs();
         mixed * entries as f64 + 2.0 * full * f64::from(self.layout.buckets())
     }
+}
+
+/// Counts the signed digits of the scalar, or of its negative if that is smaller.
+fn nonzero_digits<F: ScalarField>(scalar: Scalar, window: u32) -> usize {
+    let value = F::from_scalar(scalar);
+    let mut rest = value.into_bigint().min((-value).into_bigint());
+    let range = 1 << window;
+    let (mut count, mut carries) = (0, false);
+    while carries || !rest.is_zero() {
+        let digit = rest.as_ref()[0] % range + u64::from(carries);
+        carries = digit > range / 2;
+        count += usize::from(!digit.is_multiple_of(range));
+        rest >>= window;
+    }
+    count
 }
 
 #[cfg(test)]
@@ -178,9 +189,14 @@ mod tests {
     }
 
     #[test]
-    fn small_scalars_of_either_sign_count_as_few_additions() {
-        let scalars = [0, 1, -1, 256].map(|value| ark_bn254::Fr::from(value).to_scalar());
+    fn only_signed_digits_that_are_not_zero_count_as_additions() {
         let plan = plan(2, Some(8), 1).unwrap();
-        assert_eq!(plan.multiplications(&scalars) - plan.multiplications(&[]), 40.0);
+        let additions = |value: i128| {
+            let scalar = ark_bn254::Fr::from(value).to_scalar();
+            (plan.multiplications(&[scalar]) - plan.multiplications(&[])) / 10.0
+        };
+        assert_eq!([0, 1, -1, 128, 129, 0x01_0101].map(additions), [0.0, 1.0, 1.0, 1.0, 2.0, 3.0]);
+        let power = 1 << 120;
+        assert_eq!([power, power - 1, -power - 1].map(additions), [1.0, 2.0, 2.0]);
     }
 }
