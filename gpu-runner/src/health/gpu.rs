@@ -1,6 +1,7 @@
 //! Whether a GPU's link, power, memory and clocks are as they should be.
 
 use ridgeline_model::CheckStatus::{Failed, Note, Warning};
+use ridgeline_model::trace::throttle;
 use ridgeline_model::units::{counted, percent};
 use ridgeline_model::{Check, Gpu, PcieLink, Unit};
 
@@ -84,6 +85,11 @@ fn ecc(gpu: &Gpu, condition: &Condition) -> Option<Check> {
 
 fn clocks(gpu: &Gpu, condition: &Condition) -> Option<Check> {
     const NAME: &str = "Clocks";
+    // The flag outlasts the work that raised it. A card that stays capped shows in its roofs.
+    if condition.held_down_by == [throttle::POWER_CAP] {
+        let summary = "They were held down by the power cap, as is usual just after heavy work.";
+        return Some(check(NAME, Note, summary, "If the GPU was idle, check its power supply."));
+    }
     if !condition.held_down_by.is_empty() {
         let summary = format!("They are held down by: {}.", condition.held_down_by.join(", "));
         return Some(check(
@@ -165,6 +171,13 @@ mod tests {
         );
         assert_eq!(complaints(|gpu, _| gpu.other_processes = Some(2)), only("Other work", Warning));
         assert_eq!(complaints(|gpu, _| gpu.xid_errors = vec![79]), only("Faults", Failed));
+    }
+
+    #[test]
+    fn the_power_cap_alone_is_no_fault() {
+        let status = |reasons: &[_]| complaints(|_, now| now.held_down_by = reasons.to_vec())[0].1;
+        assert_eq!(status(&["power cap"]), Note);
+        assert_eq!(status(&["power cap", "hardware thermal slowdown"]), Warning);
     }
 
     #[test]

@@ -91,10 +91,13 @@ impl CounterKind {
 
 /// NVML's reasons for holding clocks down.
 pub mod throttle {
+    /// The one reason that heavy work gives a sound card.
+    pub const POWER_CAP: &str = "power cap";
+
     /// The bits that cost a busy GPU speed, with their meaning. Bit 0, "idle", costs nothing.
     pub const REASONS: [(u64, &str); 7] = [
         (0x02, "application clock setting"),
-        (0x04, "power cap"),
+        (0x04, POWER_CAP),
         (0x08, "hardware slowdown"),
         (0x10, "sync boost"),
         (0x20, "software thermal slowdown"),
