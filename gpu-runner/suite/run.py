@@ -136,6 +136,8 @@ def main() -> None:
     arguments = parse_arguments()
     if not __debug__:
         sys.exit("the checks are assertions, which Python's -O removes")
+    # A shell's background job ignores SIGINT, and so would the programs that checks interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Into a pipe, what a killed suite had found would be lost with its buffer.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)

@@ -141,9 +141,12 @@ def check_a_delayed_capture_survives_an_interrupt(bench: Bench) -> None:
 def check_an_interrupt_of_the_tracer_reaches_the_program(bench: Bench) -> None:
     command = bench.command("signalled", bench.case("endless"), "--json")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tracer:
-        assert tracer.stderr and tracer.stderr.readline() == b"running\n"
-        tracer.send_signal(signal.SIGINT)
-        report = json.loads(tracer.communicate(timeout=60)[0])
+        try:
+            assert tracer.stderr and tracer.stderr.readline() == b"running\n"
+            tracer.send_signal(signal.SIGINT)
+            report = json.loads(tracer.communicate(timeout=60)[0])
+        finally:
+            tracer.terminate()
     assert "SIGINT" in report["error"]
     assert kernel_count(report) > 0
 
