@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 use ridgeline_model::Trace;
 use ridgeline_model::trace::{CounterKind, DeviceId, ProcessId, SpanKind, TrackId, TrackKind};
 
+/// A pool's threads wake now and then. Awake for less than this share, they explain no stall.
+const QUIET_SHARE: f64 = 0.1;
+
 /// What a group lists.
 pub(super) enum Member {
     /// A track, and what it is called here.
@@ -78,14 +81,31 @@ fn subject(trace: &Trace, id: TrackId) -> TrackId {
 
 /// For each track, whether it has spans of its own or ever wanted a CPU.
 fn active_tracks(trace: &Trace) -> Vec<bool> {
-    use SpanKind::{BlockedOnFutex, BlockedOnIo, Sleeping};
     let mut is_active = vec![false; trace.tracks.len()];
     for span in &trace.spans {
-        if !matches!(span.kind, BlockedOnFutex | BlockedOnIo | Sleeping) {
+        if !is_blocked(span.kind) {
             is_active[subject(trace, span.track).index()] = true;
         }
     }
     is_active
+}
+
+/// For each thread, whether it has no spans of its own and was blocked nearly all the time.
+fn quiet_threads(trace: &Trace) -> Vec<bool> {
+    // For each track, the nanoseconds blocked and the others.
+    let mut times = vec![(0.0, 0.0); trace.tracks.len()];
+    let mut has_spans = vec![false; trace.tracks.len()];
+    for span in &trace.spans {
+        has_spans[span.track.index()] = true;
+        let (blocked, awake) = &mut times[subject(trace, span.track).index()];
+        *(if is_blocked(span.kind) { blocked } else { awake }) += span.duration().0 as f64;
+    }
+    let tracks = times.into_iter().zip(has_spans);
+    tracks.map(|((blocked, awake), own)| !own && awake < QUIET_SHARE * (blocked + awake)).collect()
+}
+
+fn is_blocked(kind: SpanKind) -> bool {
+    matches!(kind, SpanKind::BlockedOnFutex | SpanKind::BlockedOnIo | SpanKind::Sleeping)
 }
 
 /// Each process's label, with its pid where another has the same.
@@ -104,8 +124,8 @@ fn process_names(trace: &Trace, processes: &[(ProcessId, Vec<Member>)]) -> Vec<S
     names.collect()
 }
 
-/// Streams by GPU and threads by process. Those that give a GPU work lead their process, and a
-/// thread's states come just before it.
+/// Streams by GPU and threads by process. Those that give a GPU work lead their process, quiet
+/// ones end it, and a thread's states come just before it.
 fn tracks_by_owner(
     trace: &Trace,
 ) -> (BTreeMap<DeviceId, Vec<TrackId>>, BTreeMap<ProcessId, Vec<Member>>) {
@@ -113,13 +133,14 @@ fn tracks_by_owner(
     for call in trace.spans.iter().filter_map(|span| span.launch) {
         launches[trace[call].track.index()] = true;
     }
+    let is_quiet = quiet_threads(trace);
     let mut tracks: Vec<TrackId> = (0..trace.tracks.len()).map(TrackId::new).collect();
     tracks.sort_by_cached_key(|id| {
         let thread = subject(trace, *id);
         let track = &trace[thread];
         let number = track.id.parse::<i128>().unwrap_or(i128::MAX);
-        let is_idle = !launches[thread.index()];
-        (track.process, is_idle, number, thread, thread == *id)
+        let rank = (!launches[thread.index()], is_quiet[thread.index()]);
+        (track.process, rank, number, thread, thread == *id)
     });
 
     let mut streams: BTreeMap<DeviceId, Vec<TrackId>> = BTreeMap::new();

@@ -110,6 +110,26 @@ fn threads_that_never_ran_come_last_and_namesakes_show_their_pids() {
 }
 
 #[test]
+fn busy_and_annotated_threads_come_before_those_that_only_wake_now_and_then() {
+    let mut builder = TraceBuilder::default();
+    let process = builder.process(0, "1");
+    for (id, name, awake) in [("1", "pool", 5), ("2", "busy", 60), ("3", "annotated", 5)] {
+        let thread = builder.track(process, TrackKind::Thread, id);
+        builder.trace[thread].name = Some(name.to_owned());
+        let states = builder.track(process, TrackKind::ThreadState { thread }, id);
+        builder.span(states, SpanKind::Running, "state", range(0, awake));
+        builder.span(states, SpanKind::BlockedOnFutex, "state", range(awake, 100));
+        if name == "annotated" {
+            builder.span(thread, SpanKind::Range, "load", range(0, 5));
+        }
+    }
+    let bytes = built(&builder.finish());
+    let groups = layout(&Index::open(&bytes).unwrap()).groups;
+    let names: Vec<_> = groups[0].tracks.iter().map(|track| track.name.as_str()).collect();
+    assert_eq!(names, ["busy state", "annotated state", "annotated", "pool state"]);
+}
+
+#[test]
 fn a_programs_own_counter_keeps_its_last_value_to_the_end() {
     let mut builder = TraceBuilder::default();
     for (kind, time) in [(CounterKind::Other, 0), (CounterKind::Power, 9)] {
