@@ -47,7 +47,7 @@ impl fmt::Display for CuptiError {
         match self {
             Self::Missing => f.write_str(
                 "CUPTI 12 or newer was not found: install the CUDA toolkit, or run \
-                 `pip install nvidia-cuda-cupti`, or set CUDA_HOME",
+                 `pip install nvidia-cuda-cupti` (with `-cu12` added for CUDA 12), or set CUDA_HOME",
             ),
             Self::Taken => f.write_str(
                 "another profiler holds CUPTI, which serves one at a time: run without Nsight, \
