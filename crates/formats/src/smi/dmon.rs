@@ -73,11 +73,8 @@ fn read(input: Input) -> Result<Recording, Problem> {
         } else if let Some(header) =
             header.as_ref().filter(|_| !text.starts_with('#') && cells(&text).next().is_some())
         {
-            readings.add(&Row::new(
-                line,
-                Rc::clone(header),
-                cells(&text).map(str::to_owned).collect(),
-            ))?;
+            let cells = cells(&text).map(str::to_owned).collect();
+            readings.add(&Row::new(line, Rc::clone(header), cells, lines.was_unended()))?;
         }
     }
     let mut recording = readings.finish();

@@ -39,6 +39,8 @@ pub(super) struct Readings {
     /// Every counter by name, with its readings by row. GPUs and times are settled at the end.
     counters: IndexMap<String, (Counter, Vec<(usize, f64)>)>,
     rows: Vec<Taken>,
+    /// The last cell of the latest of them.
+    ending: String,
     identities: IndexSet<String>,
     /// What rows say of each GPU; by row at first, where no column tells them apart.
     described: IndexMap<u32, Gpu>,
@@ -62,6 +64,7 @@ impl Readings {
             fields: Vec::new(),
             counters: IndexMap::new(),
             rows: Vec::new(),
+            ending: String::new(),
             identities: IndexSet::new(),
             described: IndexMap::new(),
             driver: None,
@@ -73,7 +76,9 @@ impl Readings {
             self.follow(&row.header)?;
         }
         // A logger that is killed leaves half a row, which may stop inside a number or the time.
-        let is_cut = row.width < row.header.0.len();
+        let ending = row.at(row.header.0.len().checked_sub(1));
+        let is_cut =
+            row.width < row.header.0.len() || row.is_unended && stops_short(ending, &self.ending);
         let is_timed = has_time(&row.header);
         let time = if is_timed && !is_cut { self.clock.read(row)? } else { None };
         // Errors go to the same output, and a spreadsheet pads those lines with empty cells.
@@ -92,6 +97,7 @@ impl Readings {
         }
         let driver = Some(row.text(&["driverversion"])).filter(|version| !is_missing(version));
         self.driver = self.driver.take().or(driver.map(|version| version.replace(',', ".")));
+        ending.clone_into(&mut self.ending);
         self.rows.push(Taken { time, gpu, position: row.position });
         Ok(Limit::Tracks.check(self.described.len() * self.counters.len().max(1))?)
     }
@@ -192,6 +198,17 @@ impl Readings {
             (gpu, row.time.map_or(Nanos(*round * 1_000_000_000), Timestamp::nanos))
         };
         self.rows.iter().enumerate().map(place).collect()
+    }
+}
+
+/// Whether a cell lacks some of the unit of the one above it or, where that has none, is shorter.
+fn stops_short(cell: &str, above: &str) -> bool {
+    let is_figure = |letter: char| letter.is_ascii_digit() || ".,- ".contains(letter);
+    let unit = |cell: &str| cell.trim_start_matches(is_figure).len();
+    match unit(above) {
+        _ if is_missing(above) => false,
+        0 => cell.len() < above.len(),
+        whole => unit(cell) < whole,
     }
 }
 

@@ -11,11 +11,13 @@ pub(super) struct UnixNewlines<R> {
     previous: u8,
     /// Whether a read has found nothing left.
     pub has_ended: bool,
+    /// Whether the last line has been reached, and had no end of its own.
+    pub was_unended: bool,
 }
 
 impl<R> UnixNewlines<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, previous: b'\n', has_ended: false }
+        Self { reader, previous: b'\n', has_ended: false, was_unended: false }
     }
 }
 
@@ -29,7 +31,7 @@ impl<R: Read> Read for UnixNewlines<R> {
                     self.has_ended = true;
                     break;
                 }
-                (buffer[0], count) = (b'\n', 1);
+                (buffer[0], count, self.was_unended) = (b'\n', 1, true);
             }
             for index in 0..count {
                 let byte = buffer[index];
@@ -75,6 +77,11 @@ pub(crate) struct Lines<R> {
 impl<R: Read> Lines<R> {
     pub fn new(reader: R) -> Self {
         Self { reader: BufReader::new(UnixNewlines::new(reader)), line: Vec::new(), number: 0 }
+    }
+
+    /// Whether the file stopped in the line that was read last.
+    pub fn was_unended(&self) -> bool {
+        self.reader.get_ref().was_unended
     }
 
     /// The next line's number and its text, trimmed.

@@ -19,14 +19,17 @@ pub(crate) struct Row {
     pub cells: Vec<String>,
     /// How many cells were written, empty ones included.
     pub width: usize,
+    /// Whether the file stops in this row, with no newline.
+    pub is_unended: bool,
     /// How this table settles a number such as `1,234`, if it does.
     pub(super) decimal_mark: Option<char>,
 }
 
 impl Row {
     /// A row of a text whose cells are told apart in some other way.
-    pub fn new(line: u64, header: Rc<Header>, cells: Vec<String>) -> Self {
-        Self { line, header, position: 0, width: cells.len(), cells, decimal_mark: Some('.') }
+    pub fn new(line: u64, header: Rc<Header>, cells: Vec<String>, is_unended: bool) -> Self {
+        let width = cells.len();
+        Self { line, header, position: 0, width, cells, is_unended, decimal_mark: Some('.') }
     }
 
     /// The text in a column; empty where there is none.

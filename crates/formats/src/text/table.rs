@@ -163,6 +163,7 @@ impl<'a> Table<'a> {
                 position: self.rows_since_header - 1,
                 cells,
                 width,
+                is_unended: self.reader.get_ref().get_ref().was_unended,
                 decimal_mark: None,
             }));
         }

@@ -70,6 +70,26 @@ fn the_half_row_of_a_killed_logger_gives_no_reading_and_no_time() {
 }
 
 #[test]
+fn a_log_that_stops_inside_its_last_cell_gives_no_reading_from_that_row() {
+    let with_units = "time,memory.used\n0,2450 MiB\n1,";
+    let dmon = "# gpu pwr\n# Idx W\n0 245\n0 ";
+    for (log, cut, whole) in [
+        (with_units, &["24", "2450", "2450 Mi"][..], &["7 MiB", "24\n"][..]),
+        ("time,power.draw\n0,245.31\n1,", &["2", "245."], &["246.10", "9\n"]),
+        (dmon, &["24"], &["246", "24\n"]),
+    ] {
+        let count = |end| read(format!("{log}{end}")).trace.counters[0].points.len();
+        for end in cut {
+            assert_eq!(count(end), 1, "{log}{end}");
+            assert!(read(format!("{log}{end}")).warnings.concat().contains("missing cells (line"));
+        }
+        for end in whole {
+            assert_eq!(count(end), 2, "{log}{end}");
+        }
+    }
+}
+
+#[test]
 fn a_row_whose_last_cell_is_empty_keeps_its_other_readings() {
     let recording = read("time,power.draw,utilization.gpu\n0,70,5\n1,80,\n");
     assert_eq!(readings(&recording, Power), [[(0, 70.0), (SECOND, 80.0)]]);
