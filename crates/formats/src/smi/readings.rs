@@ -11,7 +11,7 @@ use super::fields::{self, Field};
 use super::gpus;
 use crate::tables::Tables;
 use crate::tally::Note;
-use crate::text::{Header, Row, Timestamp, is_missing, units};
+use crate::text::{Header, Row, Timestamp, after_number, is_missing, units};
 use crate::{Limit, Problem};
 
 const NOT_A_ROW: Note = Note("line", "Skipped {} with no readable time or with missing cells");
@@ -203,12 +203,10 @@ impl Readings {
 
 /// Whether a cell lacks some of the unit of the one above it or, where that has none, is shorter.
 fn stops_short(cell: &str, above: &str) -> bool {
-    let is_figure = |letter: char| letter.is_ascii_digit() || ".,- ".contains(letter);
-    let unit = |cell: &str| cell.trim_start_matches(is_figure).len();
-    match unit(above) {
+    match after_number(above).len() {
         _ if is_missing(above) => false,
         0 => cell.len() < above.len(),
-        whole => unit(cell) < whole,
+        whole => after_number(cell).len() < whole,
     }
 }
 

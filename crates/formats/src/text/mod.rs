@@ -11,7 +11,7 @@ pub(crate) mod units;
 
 pub(crate) use heading::{Header, Heading};
 pub(crate) use lines::{Lines, decode};
-pub(crate) use number::is_missing;
+pub(crate) use number::{after_number, is_missing};
 pub(crate) use row::Row;
 pub(crate) use table::Table;
 pub(crate) use timestamp::{DateOrder, Timestamp};

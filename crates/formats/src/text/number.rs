@@ -83,6 +83,11 @@ fn exponent_length(text: &str) -> usize {
     if rest.len() < digits.len() { text.len() - rest.len() } else { 0 }
 }
 
+/// What follows the number that a cell starts with, or all of a cell with none.
+pub(crate) fn after_number(cell: &str) -> &str {
+    Written::parse(cell).map_or(cell, |written| written.suffix)
+}
+
 /// Whether a cell says that it has no value. None of these means zero.
 pub(crate) fn is_missing(cell: &str) -> bool {
     const WORDS: [&str; 12] =
