@@ -1,6 +1,6 @@
 //! Cuts a trace down to a window.
 
-use ridgeline_model::trace::{Counter, Span, SpanId, SpanKind, TrackId, TrackKind};
+use ridgeline_model::trace::{Counter, Span, SpanId, TrackId, TrackKind};
 use ridgeline_model::{Nanos, TimeRange, Trace};
 use rustc_hash::FxHashSet;
 
@@ -12,10 +12,7 @@ pub(super) fn crop(trace: &mut Trace, window: TimeRange) {
         TrackKind::ThreadState { thread } => thread,
         _ => span.track,
     };
-    let is_asleep = |span: &Span| {
-        matches!(span.kind, SpanKind::BlockedOnFutex | SpanKind::BlockedOnIo | SpanKind::Sleeping)
-    };
-    let awake = trace.spans.iter().filter(|span| is_inside(span) && !is_asleep(span));
+    let awake = trace.spans.iter().filter(|span| is_inside(span) && !span.kind.is_blocked());
     let awake: FxHashSet<TrackId> = awake.map(thread_of).collect();
 
     let (mut kept, mut new_ids) = (Vec::new(), Vec::new());
@@ -46,7 +43,7 @@ pub(crate) fn points_during(counter: &Counter, window: TimeRange) -> Vec<(Nanos,
 
 #[cfg(test)]
 mod tests {
-    use ridgeline_model::trace::TraceBuilder;
+    use ridgeline_model::trace::{SpanKind, TraceBuilder};
 
     use super::*;
 

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use ridgeline_model::Trace;
-use ridgeline_model::trace::{CounterKind, DeviceId, ProcessId, SpanKind, TrackId, TrackKind};
+use ridgeline_model::trace::{CounterKind, DeviceId, ProcessId, TrackId, TrackKind};
 
 /// A pool's threads wake now and then. Awake for less than this share, they explain no stall.
 const QUIET_SHARE: f64 = 0.1;
@@ -27,7 +27,8 @@ pub(super) fn devices(trace: &Trace) -> Vec<DeviceId> {
 /// Each GPU's streams, each process's threads and counters, each GPU's counters, the other
 /// counters, and last the threads that never ran, of which a pool can have dozens. Some groups may be empty.
 pub(super) fn groups(trace: &Trace) -> Vec<(String, Vec<Member>)> {
-    let (mut streams, mut threads) = tracks_by_owner(trace);
+    let usage = Usage::by_track(trace);
+    let (mut streams, mut threads) = tracks_by_owner(trace, &usage);
     let mut telemetry: BTreeMap<DeviceId, Vec<Member>> = BTreeMap::new();
     let mut others = Vec::new();
     let mut counters: Vec<_> = trace.counters.iter().enumerate().collect();
@@ -52,11 +53,10 @@ pub(super) fn groups(trace: &Trace) -> Vec<(String, Vec<Member>)> {
     }
     let mut processes: Vec<_> = threads.into_iter().collect();
     processes.sort_by_key(|(process, _)| (trace[*process].host, trace[*process].rank));
-    let is_active = active_tracks(trace);
     let mut idle_groups = Vec::new();
     for (name, (_, members)) in process_names(trace, &processes).into_iter().zip(processes) {
         let (idle, active) = members.into_iter().partition(|member| match member {
-            Member::Track(id, _) => !is_active[subject(trace, *id).index()],
+            Member::Track(id, _) => !usage[subject(trace, *id).index()].is_active,
             Member::Counter(_) => false,
         });
         idle_groups.push((format!("{name} · idle threads"), idle));
@@ -79,33 +79,37 @@ fn subject(trace: &Trace, id: TrackId) -> TrackId {
     }
 }
 
-/// For each track, whether it has spans of its own or ever wanted a CPU.
-fn active_tracks(trace: &Trace) -> Vec<bool> {
-    let mut is_active = vec![false; trace.tracks.len()];
-    for span in &trace.spans {
-        if !is_blocked(span.kind) {
-            is_active[subject(trace, span.track).index()] = true;
+/// How a thread spent its time.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    /// Whether it has spans beside its states.
+    has_spans: bool,
+    /// Whether it has such spans or ever wanted a CPU.
+    is_active: bool,
+    blocked_ns: f64,
+    awake_ns: f64,
+}
+
+impl Usage {
+    /// That of each track's subject, at the subject's position.
+    fn by_track(trace: &Trace) -> Vec<Self> {
+        let mut usage = vec![Self::default(); trace.tracks.len()];
+        for span in &trace.spans {
+            usage[span.track.index()].has_spans = true;
+            let thread = &mut usage[subject(trace, span.track).index()];
+            if span.kind.is_blocked() {
+                thread.blocked_ns += span.duration().0 as f64;
+            } else {
+                thread.is_active = true;
+                thread.awake_ns += span.duration().0 as f64;
+            }
         }
+        usage
     }
-    is_active
-}
 
-/// For each thread, whether it has no spans of its own and was blocked nearly all the time.
-fn quiet_threads(trace: &Trace) -> Vec<bool> {
-    // For each track, the nanoseconds blocked and the others.
-    let mut times = vec![(0.0, 0.0); trace.tracks.len()];
-    let mut has_spans = vec![false; trace.tracks.len()];
-    for span in &trace.spans {
-        has_spans[span.track.index()] = true;
-        let (blocked, awake) = &mut times[subject(trace, span.track).index()];
-        *(if is_blocked(span.kind) { blocked } else { awake }) += span.duration().0 as f64;
+    fn is_quiet(self) -> bool {
+        !self.has_spans && self.awake_ns < QUIET_SHARE * (self.blocked_ns + self.awake_ns)
     }
-    let tracks = times.into_iter().zip(has_spans);
-    tracks.map(|((blocked, awake), own)| !own && awake < QUIET_SHARE * (blocked + awake)).collect()
-}
-
-fn is_blocked(kind: SpanKind) -> bool {
-    matches!(kind, SpanKind::BlockedOnFutex | SpanKind::BlockedOnIo | SpanKind::Sleeping)
 }
 
 /// Each process's label, with its pid where another has the same.
@@ -128,18 +132,18 @@ fn process_names(trace: &Trace, processes: &[(ProcessId, Vec<Member>)]) -> Vec<S
 /// ones end it, and a thread's states come just before it.
 fn tracks_by_owner(
     trace: &Trace,
+    usage: &[Usage],
 ) -> (BTreeMap<DeviceId, Vec<TrackId>>, BTreeMap<ProcessId, Vec<Member>>) {
     let mut launches = vec![false; trace.tracks.len()];
     for call in trace.spans.iter().filter_map(|span| span.launch) {
         launches[trace[call].track.index()] = true;
     }
-    let is_quiet = quiet_threads(trace);
     let mut tracks: Vec<TrackId> = (0..trace.tracks.len()).map(TrackId::new).collect();
     tracks.sort_by_cached_key(|id| {
         let thread = subject(trace, *id);
         let track = &trace[thread];
         let number = track.id.parse::<i128>().unwrap_or(i128::MAX);
-        let rank = (!launches[thread.index()], is_quiet[thread.index()]);
+        let rank = (!launches[thread.index()], usage[thread.index()].is_quiet());
         (track.process, rank, number, thread, thread == *id)
     });
 

@@ -119,6 +119,11 @@ impl SpanKind {
         matches!(self, Self::Kernel | Self::Graph)
     }
 
+    /// Whether it is the state of a thread that wants no CPU.
+    pub fn is_blocked(self) -> bool {
+        matches!(self, Self::BlockedOnFutex | Self::BlockedOnIo | Self::Sleeping)
+    }
+
     /// Its name for people.
     pub fn label(self) -> &'static str {
         match self {
