@@ -23,6 +23,7 @@ mod operating;
 mod people;
 mod promises;
 mod queue;
+mod released;
 mod runners;
 mod runs;
 mod share_terms;

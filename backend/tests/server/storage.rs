@@ -4,9 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use rustix::process::Signal;
-use tempfile::TempDir;
 
-use crate::support::{Server, TRACE, eventually, execute, query, ridge, ridgeline, timed};
+use crate::support::{Server, TRACE, eventually, execute, ridge, ridgeline, timed};
 
 fn refusal_to_serve(data: &Path) -> String {
     let output = ridgeline()
@@ -93,49 +92,4 @@ fn a_lost_cache_is_derived_again() {
     let before = server.admin.get(&report).expect(200);
     fs::remove_dir_all(server.data().join("cache")).unwrap();
     assert_eq!(server.admin.get(&report).expect(200), before);
-}
-
-/// `schema-1` is a data folder as version 0.1.0 left it. It is never made again.
-#[test]
-fn a_data_folder_of_the_first_schema_opens_with_everything_in_it() {
-    let (folder, fixture) =
-        (TempDir::new().unwrap(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/schema-1"));
-    let data = folder.path().join("data");
-    fs::create_dir_all(data.join("recordings")).unwrap();
-    let original = folder.path().join("original.db");
-    for copy in [&original, &data.join("ridgeline.db")] {
-        fs::copy(fixture.join("ridgeline.db"), copy).unwrap();
-    }
-    for recording in fs::read_dir(fixture.join("recordings")).unwrap().map(Result::unwrap) {
-        fs::copy(recording.path(), data.join("recordings").join(recording.file_name())).unwrap();
-    }
-    let server = Server::in_folder(folder, &["--no-runner"]);
-    for sql in ["SELECT description FROM _sqlx_migrations", "SELECT id FROM runs ORDER BY id"] {
-        let saved = query(&data.join("ridgeline.schema-1.db"), sql);
-        assert_eq!(saved, query(&original, sql), "the migration backs up first");
-    }
-    let credentials = serde_json::json!({"name": "fixture", "password": "fixture password"});
-    server.stranger().json("POST", "/session", credentials).expect(200);
-
-    let find = |query: &str| {
-        server.admin.get(&format!("/runs?{query}")).expect(200)["runs"][0]["id"]
-            .as_str()
-            .unwrap()
-            .to_owned()
-    };
-    let (imported, queued) = (find("q=hypothesis&tag=kept"), find("status=queued"));
-    assert_eq!(
-        server.admin.get(&format!("/runs/{imported}/report")).expect(200)["devices"][0]["kernel_count"],
-        2
-    );
-    assert_eq!(
-        server.admin.get(&format!("/runs/{queued}/config")).expect(200)["config"]["workload"],
-        "roofs"
-    );
-    let history = || server.admin.get("/history?project=default").expect(200);
-    let point = || history()["devices"][0]["points"][0]["run"].as_str().map(str::to_owned);
-    assert_eq!(crate::support::eventually("the history to catch up", point), imported);
-    assert_eq!(server.admin.run(&queued)["baseline"]["run"], imported);
-    assert_eq!(server.admin.get("/shares").expect(200)["shares"][0]["target"]["run"], imported);
-    assert_eq!(server.admin.get("/runners").expect(200)["runners"][0]["name"], "fixture");
 }
