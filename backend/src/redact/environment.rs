@@ -48,6 +48,7 @@ fn neighbour(other: &Neighbour, scrubber: &Scrubber) -> Neighbour {
 
 fn gpu(gpu: Gpu, scrubber: &Scrubber) -> Gpu {
     Gpu {
+        host: gpu.host,
         ordinal: gpu.ordinal,
         name: scrubber.scrub_optional(gpu.name),
         uuid: None,

@@ -42,6 +42,8 @@ pub struct Environment {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Gpu {
+    /// Its host's position in the trace's hosts, where files of several were merged.
+    pub host: u32,
     /// Its number on its host.
     pub ordinal: u32,
     /// Its model.
@@ -82,6 +84,14 @@ pub struct Gpu {
     pub xid_errors: Vec<u32>,
     /// The most processes, other than the run's own, seen on it at one time.
     pub other_processes: Option<u32>,
+}
+
+/// A GPU's number, after its host's position on any host but the first.
+pub(crate) fn gpu_id(host: u32, ordinal: u32) -> String {
+    match host {
+        0 => ordinal.to_string(),
+        host => format!("{host}:{ordinal}"),
+    }
 }
 
 /// A PCIe link.
@@ -184,13 +194,12 @@ impl Environment {
         };
         let kind = |kind| if kind == DeviceKind::Cpu { "CPU" } else { "GPU" }.to_owned();
         add("Ran on", self.device.map(kind), true);
-        for gpu in &self.gpus {
-            for (label, value, affects_timing) in gpu.facts() {
-                match self.gpus.len() {
-                    1 => add(label, value, affects_timing),
-                    _ => add(&format!("{label} ({})", gpu.ordinal), value, affects_timing),
-                }
-            }
+        let ids: Vec<String> = self.gpus.iter().map(Gpu::id).collect();
+        add("GPUs in use", (ids.len() > 1).then(|| ids.join(", ")), false);
+        let each: Vec<_> = self.gpus.iter().map(Gpu::facts).collect();
+        for (row, (label, _, affects_timing)) in each.first().into_iter().flatten().enumerate() {
+            let values = each.iter().map(|facts| facts[row].1.as_deref());
+            add(label, across_gpus(&ids, values), *affects_timing);
         }
         let host = &self.host;
         add("Driver", self.driver.clone(), true);
@@ -222,6 +231,11 @@ impl Environment {
 }
 
 impl Gpu {
+    /// Its id in a report, which its device in the trace has too.
+    pub fn id(&self) -> String {
+        gpu_id(self.host, self.ordinal)
+    }
+
     fn facts(&self) -> Vec<(&'static str, Option<String>, bool)> {
         let clock = |mhz: u32| format!("{} MHz", grouped(mhz.into()));
         let link = |link: PcieLink| link.to_string();
@@ -251,6 +265,22 @@ impl Gpu {
     }
 }
 
+/// One fact of all GPUs: its value where they agree, and otherwise which of them has which.
+fn across_gpus<'a>(
+    ids: &[String],
+    values: impl Iterator<Item = Option<&'a str>>,
+) -> Option<String> {
+    let mut groups: IndexMap<Option<&str>, Vec<&str>> = IndexMap::new();
+    for (id, value) in ids.iter().zip(values) {
+        groups.entry(value).or_default().push(id);
+    }
+    if groups.len() == 1 {
+        return groups.pop()?.0.map(str::to_owned);
+    }
+    let known = groups.into_iter().filter_map(|(value, ids)| Some((value?, ids.join(", "))));
+    Some(known.map(|(value, ids)| format!("{value} on GPU {ids}")).collect::<Vec<_>>().join("; "))
+}
+
 fn bytes(count: u64) -> String {
     Unit::Bytes.format(count as f64)
 }
@@ -274,5 +304,27 @@ mod tests {
         let facts = Environment { host, ..Environment::default() }.facts();
         let lines: Vec<_> = facts.iter().map(|fact| (&*fact.label, &*fact.value)).collect();
         assert_eq!(lines, [("Affinity mask", "0-3,8")]);
+    }
+
+    #[test]
+    fn a_fact_of_several_gpus_takes_one_line() {
+        let gpu = |host, ordinal, sm_count, xid_errors| Gpu {
+            host,
+            ordinal,
+            name: Some("H100".to_owned()),
+            sm_count: Some(sm_count),
+            xid_errors,
+            ..Gpu::default()
+        };
+        let gpus = vec![gpu(0, 0, 132, vec![]), gpu(0, 1, 114, vec![79]), gpu(1, 0, 132, vec![])];
+        let facts = Environment { gpus, ..Environment::default() }.facts();
+        let lines: Vec<_> = facts.iter().map(|fact| (&*fact.label, &*fact.value)).collect();
+        let expected = [
+            ("GPUs in use", "0, 1, 1:0"),
+            ("GPU", "H100"),
+            ("Multiprocessors", "132 on GPU 0, 1:0; 114 on GPU 1"),
+            ("Xid errors", "79 on GPU 1"),
+        ];
+        assert_eq!(lines, expected);
     }
 }

@@ -87,7 +87,7 @@ fn other_neighbours(base: &Environment, new: &Environment) -> Vec<String> {
     crowded.map(doubt).collect()
 }
 
-/// What the list of facts cannot show: it has no ids, and it labels several GPUs unlike one.
+/// What the facts that affect timing leave out: which cards they are, and how many.
 fn other_cards(base: &Environment, new: &Environment) -> Option<String> {
     match (&base.gpus[..], &new.gpus[..]) {
         ([], _) | (_, []) => None,

@@ -52,7 +52,10 @@ pub fn headline(comparison: &Comparison, cases: &[Case]) -> String {
     match comparison.rows.iter().filter(|row| row.shape_changed).count() {
         0 => {}
         _ if comparison.rows.len() == 1 => sentences.push("The samples changed shape.".to_owned()),
-        count => sentences.push(format!("The samples of {count} changed shape.")),
+        count => {
+            let cases = counted(count as u64, "case");
+            sentences.push(format!("The samples of {cases} changed shape."));
+        }
     }
     sentences.join(" ")
 }

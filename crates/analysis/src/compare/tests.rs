@@ -195,6 +195,10 @@ fn a_rare_tail_or_a_growing_mode_reaches_the_headline() {
         assert!(comparison.headline.ends_with("within 2.0%. The samples changed shape."));
     }
     assert!(!compared(&with_slow(10), &with_slow(12)).rows[0].shape_changed);
+    let mut sides = [with_slow(10), with_slow(40)];
+    sides.iter_mut().for_each(|side| side.measurements.push(case("b", &[], 1e6, 10)));
+    let headline = compared(&sides[0], &sides[1]).headline;
+    assert!(headline.ends_with("The samples of 1 case changed shape."), "{headline}");
 }
 
 #[test]
@@ -224,7 +228,7 @@ fn every_condition_that_can_change_a_timing_is_a_reason_for_doubt() {
     let edits: [(Edit, &str); 6] = [
         (|it| it.gpus[0].name = Some("A100".into()), "GPU (H100 → A100)"),
         (|it| it.gpus[0].uuid = Some("2".into()), "two cards of one model"),
-        (|it| it.gpus.push(Gpu::default()), "GPUs differs: 1 → 2"),
+        (|it| it.gpus.push(Gpu { ordinal: 1, ..it.gpus[0].clone() }), "GPUs differs: 1 → 2"),
         (|it| it.gpus[0].sm_clock_mhz = Some(1400), "SM clock"),
         (|it| it.gpus[0].confidential_computing = Some(true), "Confidential computing (off → on)"),
         (|it| it.host.affinity = Some(vec![0]), "Affinity mask (0-1 → 0)"),

@@ -92,13 +92,18 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// The environment's entry for a device of the trace, or its only entry.
+/// The environment's entry for a device of the trace, or its only entry. Another host's entry
+/// serves only a card of the same model.
 pub(crate) fn gpu_of(recording: &Recording, device: Option<DeviceId>) -> Option<&Gpu> {
-    let ordinal = device.map(|device| recording.trace[device].ordinal);
-    match &recording.environment.gpus[..] {
-        [only] => Some(only),
-        gpus => gpus.iter().find(|gpu| Some(gpu.ordinal) == ordinal),
-    }
+    let gpus = &recording.environment.gpus;
+    let Some(device) = device.map(|device| &recording.trace[device]) else {
+        return gpus.first().filter(|_| gpus.len() == 1);
+    };
+    let is_near = |gpu: &Gpu| gpu.host == device.host;
+    let numbered = gpus.iter().filter(|gpu| gpus.len() == 1 || gpu.ordinal == device.ordinal);
+    numbered
+        .filter(|gpu| is_near(gpu) || gpu.name.is_some() && gpu.name == device.name)
+        .min_by_key(|gpu| !is_near(gpu))
 }
 
 impl<'a> Device<'a> {

@@ -46,6 +46,28 @@ fn a_narrowed_link_costs_its_share_of_the_exposed_copies() {
 }
 
 #[test]
+fn a_narrowed_link_is_charged_only_with_the_copies_of_its_own_host() {
+    let finding = |narrowed: u32, busy: u32| {
+        let mut sketch = Sketch::new();
+        sketch.upload(HostMemory::Pinned, 1 << 20, 0..4_000);
+        sketch.kernel("work", 4_005..100_000);
+        let mut recording = sketch.recording();
+        recording.trace.hosts.resize(2, None);
+        recording.trace.devices[0].host = busy;
+        for host in [0, 1] {
+            let pcie = if host == narrowed { link(4, 8) } else { link(5, 16) };
+            let gpu = Gpu { host, pcie, max_pcie: link(5, 16), ..Gpu::default() };
+            recording.environment.gpus.push(gpu);
+        }
+        let report = report(&recording);
+        let finding = saying(&report, Cause::PcieLink, &["PCIe 4 ×8"]);
+        (finding.device.clone().unwrap(), finding.gain_ns)
+    };
+    assert_eq!(finding(1, 1), ("1:0".to_owned(), Some(micros(3_000))));
+    assert_eq!(finding(0, 1), ("0".to_owned(), None));
+}
+
+#[test]
 fn a_fault_ranks_above_a_finding_that_would_gain_nothing() {
     let mut sketch = Sketch::new();
     sketch.upload(HostMemory::Pageable, 1 << 20, 0..4_000);

@@ -71,6 +71,7 @@ impl Metadata {
             let capability =
                 listed.and_then(|listed| listed.compute_major.zip(listed.compute_minor));
             environment.gpus.push(Gpu {
+                host: device.host,
                 ordinal: device.ordinal,
                 name: device.name.clone(),
                 sm_count: device.sm_count,
@@ -79,8 +80,7 @@ impl Metadata {
                 ..Gpu::default()
             });
         }
-        environment.gpus.sort_by_key(|gpu| gpu.ordinal);
-        environment.gpus.dedup_by_key(|gpu| gpu.ordinal);
+        environment.gpus.sort_by_key(|gpu| (gpu.host, gpu.ordinal));
         environment.device = (!environment.gpus.is_empty()).then_some(DeviceKind::Cuda);
         environment
     }

@@ -110,7 +110,7 @@ impl Log {
         let time = prefix
             .split_whitespace()
             .find_map(|word| Timestamp::parse(word, DateOrder::MonthFirst));
-        if let Some(Timestamp::Dated(end)) = time {
+        if let Some(Timestamp::Dated(end) | Timestamp::Local(end)) = time {
             let partition = Partition::new(field(prefix, "job_id").unwrap_or_default(), message);
             self.timeline.dated(stage, end - duration, end, partition, field(message, "worker_id"));
         }

@@ -39,7 +39,8 @@ fn offset(trace: &Trace, origin: Option<i64>) -> Option<Nanos> {
     Some(Nanos(trace.origin_unix_ns?) - Nanos(origin?))
 }
 
-/// Moves a telemetry log, or a trace with no date, to the time `covered`, and says how.
+/// Moves a telemetry log, or a trace with no date, to the time `covered`, and says how where
+/// that took a guess.
 fn fit(part: &mut Recording, origin: Option<i64>, covered: TimeRange) -> Option<String> {
     let extent = part.trace.extent()?;
     let file = match &part.header.source {
@@ -51,7 +52,8 @@ fn fit(part: &mut Recording, origin: Option<i64>, covered: TimeRange) -> Option<
     let Some((as_utc, zone)) = as_utc.zip(zone) else {
         shift(&mut part.trace, covered.start - extent.start);
         let reason = match as_utc {
-            Some(_) => "its times miss the trace in every time zone",
+            Some(_) if part.trace.origin_is_local => "its times miss the trace in every time zone",
+            Some(_) => "its times miss the trace",
             None => "it shares no clock with the trace",
         };
         return Some(format!(
@@ -61,14 +63,14 @@ fn fit(part: &mut Recording, origin: Option<i64>, covered: TimeRange) -> Option<
     shift(&mut part.trace, as_utc - Nanos(zone));
     let sign = if zone < 0 { '-' } else { '+' };
     let (hours, minutes) = (zone.abs() / HOUR, zone.abs() % HOUR / MINUTE);
-    Some(format!(
+    part.trace.origin_is_local.then(|| format!(
         "{file}: its times were read as UTC{sign}{hours:02}:{minutes:02}, which makes them overlap \
          the trace."
     ))
 }
 
-/// The offset from UTC at which a log overlaps the trace. UTC wins if it fits; of the others,
-/// the one at which the log shows the GPU busiest, since a trace was being taken.
+/// The offset from UTC at which a log overlaps the trace. UTC wins if it fits. Only local times
+/// may have another: the one at which the log shows the GPU busiest, since a trace was being taken.
 fn likeliest_zone(
     log: &Trace,
     extent: TimeRange,
@@ -83,6 +85,7 @@ fn likeliest_zone(
     };
     let quarter_hours = (-12 * 4..=14 * 4).map(|quarter| quarter * HOUR / 4);
     quarter_hours
+        .filter(|zone| *zone == 0 || log.origin_is_local)
         .filter(|zone| window(*zone).start <= extent.end && extent.start <= window(*zone).end)
         .max_by_key(|zone| {
             let busiest = peak_utilisation(log, window(*zone));

@@ -112,7 +112,7 @@ impl Tenant<'_> {
 
     fn uuid(&self, ordinal: u32) -> Option<&str> {
         let mut gpus = self.part.environment.gpus.iter();
-        gpus.find(|gpu| gpu.ordinal == ordinal)?.uuid.as_deref()
+        gpus.find(|gpu| (gpu.host, gpu.ordinal) == (self.host, ordinal))?.uuid.as_deref()
     }
 
     fn processes(&self) -> impl Iterator<Item = &Process> {

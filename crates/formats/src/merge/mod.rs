@@ -30,6 +30,7 @@ pub(crate) fn merge(mut parts: Vec<Recording>) -> Recording {
     let mut notes = Vec::new();
     let paired = parts.iter().filter(|part| part.base.is_some()).count() as u64;
     notes.extend((paired > 0).then(|| UNPAIRED.sentence(paired)));
+    let origin_is_local = parts.iter().all(|part| part.trace.origin_is_local);
     let origin = clocks::align(&mut parts, &mut notes);
     let hosts = hosts::assign(&parts, &mut notes);
     let mut traces = traces::Joiner::new(origin);
@@ -37,7 +38,7 @@ pub(crate) fn merge(mut parts: Vec<Recording>) -> Recording {
     for (part, hosts) in parts.into_iter().zip(hosts) {
         traces.add(part.trace, &hosts);
         cases.add(part.measurements);
-        add_environment(&mut merged.environment, part.environment);
+        add_environment(&mut merged.environment, part.environment, &hosts);
         for roof in part.roofs {
             if !merged.roofs.iter().any(|known| known.limit == roof.limit) {
                 merged.roofs.push(roof);
@@ -47,7 +48,7 @@ pub(crate) fn merge(mut parts: Vec<Recording>) -> Recording {
         merged.health.extend(part.health);
         merged.warnings.extend(part.warnings);
     }
-    merged.trace = traces.finish();
+    merged.trace = Trace { origin_is_local, ..traces.finish() };
     merged.measurements = cases.finish();
     merged.warnings.extend(notes);
     merged
@@ -92,8 +93,8 @@ fn header(parts: &[Recording]) -> Header {
     }
 }
 
-/// Fills what `known` lacks from `other`.
-fn add_environment(known: &mut Environment, other: Environment) {
+/// Fills what `known` lacks from `other`, whose hosts stand at the positions `hosts`.
+fn add_environment(known: &mut Environment, other: Environment, hosts: &[u32]) {
     known.device = known.device.or(other.device);
     known.driver = known.driver.take().or(other.driver);
     known.cuda = known.cuda.take().or(other.cuda);
@@ -105,13 +106,15 @@ fn add_environment(known: &mut Environment, other: Environment) {
     for (name, version) in other.software {
         known.software.entry(name).or_insert(version);
     }
-    for gpu in other.gpus {
-        match known.gpus.iter_mut().find(|known| known.ordinal == gpu.ordinal) {
+    let place = |gpu: &Gpu| (gpu.host, gpu.ordinal);
+    for mut gpu in other.gpus {
+        gpu.host = hosts.get(gpu.host as usize).copied().unwrap_or(0);
+        match known.gpus.iter_mut().find(|known| place(known) == place(&gpu)) {
             Some(known) => add_gpu(known, gpu),
             None => known.gpus.push(gpu),
         }
     }
-    known.gpus.sort_by_key(|gpu| gpu.ordinal);
+    known.gpus.sort_by_key(place);
 }
 
 /// Adds what a telemetry log knows of a GPU and a trace does not.

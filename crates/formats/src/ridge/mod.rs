@@ -80,6 +80,8 @@ pub enum Error {
 #[derive(Serialize, Deserialize)]
 struct Tables {
     origin_unix_ns: Option<i64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    origin_is_local: bool,
     hosts: Vec<Option<String>>,
     processes: Vec<Process>,
     devices: Vec<TraceDevice>,
@@ -108,6 +110,7 @@ pub fn write(recording: &Recording, output: impl Write) -> io::Result<()> {
 fn write_trace(trace: &Trace, sections: &mut SectionWriter<impl Write>) -> io::Result<()> {
     let tables = Tables {
         origin_unix_ns: trace.origin_unix_ns,
+        origin_is_local: trace.origin_is_local,
         hosts: trace.hosts.clone(),
         processes: trace.processes.clone(),
         devices: trace.devices.clone(),
@@ -173,9 +176,17 @@ fn read_section(
         LOG => recording.log.append(&mut section.json()?),
         HEALTH => recording.health.append(&mut section.json()?),
         TABLES => {
-            let Tables { origin_unix_ns, hosts, processes, devices, tracks } = section.json()?;
-            *trace =
-                Trace { origin_unix_ns, hosts, processes, devices, tracks, ..Trace::default() };
+            let Tables { origin_unix_ns, origin_is_local, hosts, processes, devices, tracks } =
+                section.json()?;
+            *trace = Trace {
+                origin_unix_ns,
+                origin_is_local,
+                hosts,
+                processes,
+                devices,
+                tracks,
+                ..Trace::default()
+            };
         }
         STRINGS => trace.strings.append(&mut section.json()?),
         DETAILS => trace.details.append(&mut section.json()?),

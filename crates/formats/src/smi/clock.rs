@@ -66,7 +66,7 @@ impl Clock {
             return Ok(time);
         }
         Ok(Timestamp::parse(&text(row), self.order).map(|time| match time {
-            Timestamp::Dated(_) => time,
+            Timestamp::Dated(_) | Timestamp::Local(_) => time,
             Timestamp::Undated(time) => Timestamp::Undated(self.across_midnight(time)),
         }))
     }

@@ -149,10 +149,12 @@ impl Readings {
 
     pub fn finish(mut self) -> Recording {
         let places = self.places();
-        let dated = self.rows.iter().any(|row| matches!(row.time, Some(Timestamp::Dated(_))));
+        let times = || self.rows.iter().filter_map(|row| row.time);
+        let is_dated = times().any(|time| !matches!(time, Timestamp::Undated(_)));
         let origin = places.iter().map(|(_, time)| *time).min().unwrap_or_default();
         let builder = &mut self.tables.builder;
-        builder.trace.origin_unix_ns = dated.then_some(origin.0);
+        builder.trace.origin_unix_ns = is_dated.then_some(origin.0);
+        builder.trace.origin_is_local = times().any(|time| matches!(time, Timestamp::Local(_)));
         for (counter, readings) in self.counters.into_values() {
             let mut by_gpu: IndexMap<u32, Vec<(Nanos, f64)>> = IndexMap::new();
             for (row, value) in readings {

@@ -16,8 +16,10 @@ pub(crate) enum DateOrder {
 /// A time as a log states it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Timestamp {
-    /// Since 1970. One that names no zone is read as UTC.
+    /// Since 1970.
     Dated(Nanos),
+    /// Since 1970 on a wall clock that names no zone.
+    Local(Nanos),
     /// Since midnight or since the log began.
     Undated(Nanos),
 }
@@ -27,12 +29,14 @@ impl Timestamp {
     pub fn parse(text: &str, order: DateOrder) -> Option<Self> {
         let hour = text[..text.find(':')?].trim_end_matches(|letter: char| letter.is_ascii_digit());
         let (date, time) = text.split_at(hour.len());
-        let (time, date) = (time_of_day(time)?, date.trim_matches([' ', 'T', ',', '_', '-', '\'']));
+        let (time, has_zone) = time_of_day(time)?;
+        let date = date.trim_matches([' ', 'T', ',', '_', '-', '\'']);
         if date.is_empty() {
             return Some(Self::Undated(time));
         }
         let midnight = Offset::UTC.to_timestamp(parse_date(date, order)?.into()).ok()?;
-        Some(Self::Dated(Nanos(midnight.as_nanosecond().try_into().ok()?) + time))
+        let time = Nanos(midnight.as_nanosecond().try_into().ok()?) + time;
+        Some(if has_zone { Self::Dated(time) } else { Self::Local(time) })
     }
 
     /// Reads a plain number: seconds, or a Unix time in whichever unit puts it in this century.
@@ -44,7 +48,7 @@ impl Timestamp {
     }
 
     pub fn nanos(self) -> Nanos {
-        let (Self::Dated(time) | Self::Undated(time)) = self;
+        let (Self::Dated(time) | Self::Local(time) | Self::Undated(time)) = self;
         time
     }
 }
@@ -79,8 +83,9 @@ fn month_number(month: &str) -> Option<i8> {
     named.map(|(number, _)| number).or_else(|| month.parse().ok())
 }
 
-/// The time since midnight UTC of `16:06:06.780`, `4:06 PM` or `16:06:06+02:00`.
-fn time_of_day(text: &str) -> Option<Nanos> {
+/// The time since midnight UTC of `16:06:06.780`, `4:06 PM` or `16:06:06+02:00`, and whether it
+/// names its zone.
+fn time_of_day(text: &str) -> Option<(Nanos, bool)> {
     let suffix =
         text.trim_start_matches(|letter: char| letter.is_ascii_digit() || ":.,".contains(letter));
     let mut parts = text[..text.len() - suffix.len()].splitn(3, ':');
@@ -88,16 +93,17 @@ fn time_of_day(text: &str) -> Option<Nanos> {
         |bound: u8| parts.next()?.parse::<u8>().ok().filter(|part| *part < bound).map(i64::from);
     let (hour, minute) = (whole(24)?, whole(60)?);
     let second = decimal::nanos(parts.next().unwrap_or("0").replace(',', ".").as_bytes(), 9)?;
-    let minutes = match suffix.trim().to_uppercase().as_str() {
-        "" | "Z" | "UTC" => hour * 60,
-        "AM" => hour % 12 * 60,
-        "PM" => (hour % 12 + 12) * 60,
+    let (minutes, has_zone) = match suffix.trim().to_uppercase().as_str() {
+        "" => (hour * 60, false),
+        "AM" => (hour % 12 * 60, false),
+        "PM" => ((hour % 12 + 12) * 60, false),
+        "Z" | "UTC" => (hour * 60, true),
         zone => {
             let zone = format!("{:0<5}", zone.replace(':', "")).parse::<i16>().ok()?;
-            hour * 60 - i64::from(zone / 100 * 60 + zone % 100)
+            (hour * 60 - i64::from(zone / 100 * 60 + zone % 100), true)
         }
     };
-    Some(Nanos((minutes + minute) * 60_000_000_000) + second)
+    Some((Nanos((minutes + minute) * 60_000_000_000) + second, has_zone))
 }
 
 #[cfg(test)]
@@ -108,16 +114,19 @@ mod tests {
     fn one_moment_reads_the_same_however_it_is_spelled() {
         let spellings = [
             "2026/04/25 16:06:06.780",
-            "2026-04-25T18:06:06.78+02:00",
             "25.04.2026 16:06:06,780",
             "4/25/26 4:06:06.780 PM",
             "25-Apr-2026 16:06:06.780",
             "20260425 16:06:06.780",
         ];
-        let moment = Some(Timestamp::Dated(Nanos(1_777_133_166_780_000_000)));
+        let time = Nanos(1_777_133_166_780_000_000);
+        let read = |text| Timestamp::parse(text, DateOrder::MonthFirst);
         for text in spellings {
-            assert_eq!(Timestamp::parse(text, DateOrder::MonthFirst), moment, "{text}");
+            assert_eq!(read(text), Some(Timestamp::Local(time)), "{text}");
         }
+        let moment = Some(Timestamp::Dated(time));
+        assert_eq!(read("2026-04-25T18:06:06.78+02:00"), moment);
+        assert_eq!(read("2026-04-25T16:06:06.78Z"), moment);
         assert_eq!(Timestamp::from_number("1777133166.78"), moment);
         assert_eq!(Timestamp::from_number("1777133166780"), moment);
     }

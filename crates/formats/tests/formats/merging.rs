@@ -36,6 +36,16 @@ fn ranks_that_give_their_gpus_one_number_are_not_fused() {
 }
 
 #[test]
+fn each_hosts_gpu_keeps_its_own_facts() {
+    let other = other_rank().replace("node7", "node8").replace("Test GPU", "Other GPU");
+    let facts = read_all(&[("a", PYTORCH), ("b", &other)]).environment.facts();
+    let fact = |label: &str| &facts.iter().find(|fact| fact.label == label).unwrap().value;
+    assert_eq!(fact("GPUs in use"), "1, 1:1");
+    assert_eq!(fact("GPU"), "Test GPU on GPU 1; Other GPU on GPU 1:1");
+    assert_eq!(fact("Multiprocessors"), "8");
+}
+
+#[test]
 fn two_windows_of_one_process_share_its_gpu() {
     let later = PYTORCH.replace("1767225600", "1767225601");
     assert_eq!(gpus(&read_all(&[("a", PYTORCH), ("b", &later)])), ["1"]);
@@ -48,6 +58,30 @@ fn a_log_with_no_zone_is_moved_by_whole_zones_to_meet_its_trace() {
     assert_eq!(readings(&recording, CounterKind::Power)[0][0], (-10_000, 300.5));
     assert_eq!(gpus(&recording), ["1"]);
     assert_warns(&recording, &["smi.csv", "UTC+09:00"]);
+}
+
+#[test]
+fn a_log_that_knows_its_zone_is_never_moved_to_another() {
+    let merged = |time: &str| {
+        let log = format!("timestamp, index, power.draw [W]\n{time}, 1, 300.5 W\n");
+        read_all(&[("smi.csv", &log), ("trace.json", PYTORCH)])
+    };
+    for right in ["2026-01-01T09:00:00+09:00", "2026-01-01T00:00:00Z", "1767225600"] {
+        let recording = merged(right);
+        assert_eq!(readings(&recording, CounterKind::Power)[0][0].0, -10_000, "{right}");
+        assert!(!recording.warnings.concat().contains("smi.csv"), "{:?}", recording.warnings);
+    }
+    for hours_late in ["2026-01-01T09:00:00+07:00", "2026-01-01T02:00:00Z", "1767232800"] {
+        assert_warns(&merged(hours_late), &["its times miss the trace, so"]);
+    }
+}
+
+#[test]
+fn a_log_kept_as_a_recording_still_has_no_zone() {
+    let mut log = Vec::new();
+    ridgeline_formats::ridge::write(&read(SMI_QUERY), &mut log).unwrap();
+    let recording = try_files(&[("log", &log), ("trace", PYTORCH.as_bytes())], "").unwrap();
+    assert_warns(&recording, &["UTC+09:00"]);
 }
 
 #[test]

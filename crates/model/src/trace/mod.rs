@@ -27,6 +27,8 @@ use crate::TimeRange;
 pub struct Trace {
     /// The time that is zero on this trace's clock, in nanoseconds since 1970, where known.
     pub origin_unix_ns: Option<i64>,
+    /// Whether that time is from a wall clock in an unknown zone, and was read as UTC.
+    pub origin_is_local: bool,
     /// The name of each host, where known. Processes and devices refer to hosts by position.
     pub hosts: Vec<Option<String>>,
     /// The processes.

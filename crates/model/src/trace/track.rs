@@ -93,10 +93,7 @@ pub struct TraceDevice {
 impl TraceDevice {
     /// Its id in a report: its number, after the host's position on any host but the first.
     pub fn id(&self) -> String {
-        match self.host {
-            0 => self.ordinal.to_string(),
-            host => format!("{host}:{}", self.ordinal),
-        }
+        crate::environment::gpu_id(self.host, self.ordinal)
     }
 
     /// What sentences call it, such as "GPU 1". It never holds a host's name.

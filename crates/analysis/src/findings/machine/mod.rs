@@ -24,7 +24,7 @@ fn on_any_gpu(
 ) -> Option<Finding> {
     let gpus = evidence.gpus();
     let label = |gpu: &Gpu| {
-        if gpus.len() == 1 { "The GPU".to_owned() } else { format!("GPU {}", gpu.ordinal) }
+        if gpus.len() == 1 { "The GPU".to_owned() } else { format!("GPU {}", gpu.id()) }
     };
     let mut found = gpus.iter().filter_map(|gpu| Some((gpu, find(gpu, &label(gpu))?)));
     let (gpu, mut finding) = found.next()?;
@@ -32,12 +32,12 @@ fn on_any_gpu(
     if !others.is_empty() {
         finding.summary += &format!(" Look at {others} too.");
     }
-    Some(Finding { device: Some(gpu.ordinal.to_string()), ..finding })
+    Some(Finding { device: Some(gpu.id()), ..finding })
 }
 
 /// A GPU's timeline, and its stalls under copies between it and the host.
 fn link_stalls<'a>(evidence: &'a Evidence, gpu: &Gpu) -> Option<(&'a Device<'a>, Blame<'a>)> {
-    let is_this = |device: &&Device| device.gpu.is_some_and(|own| own.ordinal == gpu.ordinal);
+    let is_this = |device: &&Device| device.gpu.is_some_and(|own| own.id() == gpu.id());
     let device = evidence.timelines().iter().find(is_this)?;
     let blame = device.blame(|stall| {
         let direction =
