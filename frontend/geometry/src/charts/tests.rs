@@ -6,8 +6,8 @@ use ridgeline_model::api::{DeviceHistory, HistoryPoint, HistoryStep};
 use ridgeline_model::comparison::{Row, Side, Verdict};
 use ridgeline_model::report::{self, CaseReport, RooflinePoint, SampleSummary};
 use ridgeline_model::{
-    Arithmetic, CaseStatus, Limit, MemoryLevel, Metric, Repetition, Report, Roof, RoofOrigin, Unit,
-    Value, WorkOrigin,
+    Arithmetic, CaseStatus, Cause, Limit, MemoryLevel, Metric, Nanos, Repetition, Report, Roof,
+    RoofOrigin, Unit, Value, WorkOrigin,
 };
 
 use super::*;
@@ -95,6 +95,23 @@ fn under_roofs(points: Vec<RooflinePoint>) -> Report {
         roofline: report::Roofline { roofs, points, ..Default::default() },
         ..Report::default()
     }
+}
+
+#[test]
+fn many_devices_take_a_line_each_under_one_key_of_their_sums() {
+    let device = |number: i64| report::DeviceReport {
+        id: format!("{number}:0"),
+        span_ns: Nanos(100),
+        kernel_ns: Nanos(100 - 10 * number),
+        stalls: vec![report::StallTotal { cause: Cause::LockWait, ns: Nanos(10 * number) }],
+        ..Default::default()
+    };
+    let chart = TimeSplit((0..9).map(device).collect());
+    assert!(says(&chart, "Kernels 60% (540 ns)") && says(&chart, "Lock wait 40% (360 ns)"));
+    let drawing = chart.draw(900.0);
+    assert!(drawing.height < 200.0, "{}", drawing.height);
+    assert_eq!(drawing.hotspots[1].details[0].1, "GPU 1:0");
+    assert_legible(&chart, 300.0);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A bar for each device, divided by where its time went.
 
+use indexmap::IndexMap;
 use ridgeline_model::report::DeviceReport;
 use ridgeline_model::units::{counted, percent};
 use ridgeline_model::{Cause, Nanos};
@@ -13,6 +14,8 @@ use crate::{
 
 /// A smaller share of the span is too thin to see, so the key leaves it out.
 const LEAST_LISTED: f64 = 0.001;
+/// More devices than this take a line each and share a key, or the findings would be out of sight.
+const MOST_IN_FULL: usize = 4;
 
 /// Each device's span as kernels and causes of stalls.
 pub struct TimeSplit(pub Vec<DeviceReport>);
@@ -37,12 +40,19 @@ impl Chart for TimeSplit {
 
     fn draw(&self, width: f64) -> Drawing {
         let mut drawing = Drawing::new(width);
+        if self.0.len() > MOST_IN_FULL {
+            draw_lines(&mut drawing, &self.0);
+            draw_key(&mut drawing, &self.0);
+            return drawing;
+        }
         for device in &self.0 {
             if drawing.height > 0.0 {
                 drawing.strip(12.0);
             }
             draw_heading(&mut drawing, device);
-            draw_bar(&mut drawing, device);
+            let bar = drawing.strip(24.0);
+            draw_bar(&mut drawing, device, bar);
+            draw_key(&mut drawing, std::slice::from_ref(device));
         }
         drawing
     }
@@ -62,6 +72,11 @@ impl Chart for TimeSplit {
     }
 }
 
+fn title(device: &DeviceReport) -> String {
+    let model = device.name.as_deref().map(|name| format!(" · {}", names::short_device(name)));
+    format!("GPU {}{}", device.id, model.unwrap_or_default())
+}
+
 fn draw_heading(drawing: &mut Drawing, device: &DeviceReport) {
     let level = drawing.strip(22.0).centre().y;
     let totals = match device.kernel_count {
@@ -69,17 +84,28 @@ fn draw_heading(drawing: &mut Drawing, device: &DeviceReport) {
         count => format!("{} in {}", counted(count, "kernel"), device.span_ns),
     };
     let room = drawing.width - lettering::width(&totals) - 8.0;
-    let model = device.name.as_deref().map(|name| format!(" · {}", names::short_device(name)));
-    let title =
-        lettering::shorten(&format!("GPU {}{}", device.id, model.unwrap_or_default()), room);
+    let title = lettering::shorten(&title(device), room);
     drawing.add(Text::new(title, Point::new(0.0, level), Anchor::Start));
     drawing.add(Text::new(totals, Point::new(drawing.width, level), Anchor::End).muted());
 }
 
-fn draw_bar(drawing: &mut Drawing, device: &DeviceReport) {
-    let bar = drawing.strip(24.0);
-    let mut left = 0.0;
-    let mut keys = Vec::new();
+/// Each device's number, bar and span on one line.
+fn draw_lines(drawing: &mut Drawing, devices: &[DeviceReport]) {
+    let name = |device: &DeviceReport| format!("GPU {}", device.id);
+    let span = |device: &DeviceReport| device.span_ns.to_string();
+    let left = lettering::widest(devices.iter().map(name)) + 8.0;
+    let right = drawing.width - lettering::widest(devices.iter().map(span)) - 8.0;
+    for device in devices {
+        let line = drawing.strip(18.0);
+        let level = line.centre().y;
+        drawing.add(Text::new(name(device), Point::new(0.0, level), Anchor::Start));
+        drawing.add(Text::new(span(device), Point::new(line.right, level), Anchor::End).muted());
+        draw_bar(drawing, device, Rect::new(left, level - 7.0, right, level + 7.0));
+    }
+}
+
+fn draw_bar(drawing: &mut Drawing, device: &DeviceReport, bar: Rect) {
+    let mut left = bar.left;
     for (label, colour, time) in parts(device) {
         let share = time.share_of(device.span_ns);
         let area = Rect { left, right: left + share * bar.width(), ..bar };
@@ -88,14 +114,28 @@ fn draw_bar(drawing: &mut Drawing, device: &DeviceReport) {
         let gap = if area.width() > 4.0 { 1.5 } else { 0.0 };
         drawing.add(Path::rect(Rect { right: area.right - gap, ..area }).fill(colour));
         let hotspot = Hotspot::new(area, label)
+            .detail("Device", title(device))
             .detail("Time", time.to_string())
             .detail("Share of the span", percent(share));
         drawing.hotspots.push(hotspot);
-        if share >= LEAST_LISTED {
-            let words = format!("{label} {} ({time})", percent(share));
-            keys.push((Symbol::solid(Marker::Square, colour), words));
+    }
+}
+
+/// Each part's share of the devices' spans together. It lists whatever shows in any of their bars.
+fn draw_key(drawing: &mut Drawing, devices: &[DeviceReport]) {
+    let mut totals = IndexMap::new();
+    for device in devices {
+        for (label, colour, time) in parts(device) {
+            let (_, total, shows) = totals.entry(label).or_insert((colour, Nanos::ZERO, false));
+            *total += time;
+            *shows |= time.share_of(device.span_ns) >= LEAST_LISTED;
         }
     }
+    let spans = devices.iter().map(|device| device.span_ns).sum();
+    let listed = totals.into_iter().filter(|(_, (.., shows))| *shows);
     drawing.strip(6.0);
-    drawing.legend(keys);
+    drawing.legend(listed.map(|(label, (colour, time, _))| {
+        let words = format!("{label} {} ({time})", percent(time.share_of(spans)));
+        (Symbol::solid(Marker::Square, colour), words)
+    }));
 }
