@@ -138,3 +138,24 @@ def check_without_cupti_the_timeline_comes_from_events(cluster: Cluster) -> None
     print(f"  {report['warnings']}")
     assert any("CUDA events" in warning for warning in report["warnings"])
     assert stall_share(report, "pageable_transfer") > 0.8, report["devices"]
+
+
+def check_a_new_cards_roofs_wait_until_it_is_free(cluster: Cluster) -> None:
+    config = cluster.folder / "first.json"
+    config.write_text(json.dumps({"workload": "ntt", "repeats": 1, "params": {"log_size": 20}}))
+
+    def run() -> tuple[list[Json], list[str]]:
+        """The measured roofs and the causes of the findings, with a cache that starts empty."""
+        report = json_of(cluster.binary, "run", config, RIDGELINE_CACHE=f"{config}.cache")
+        roofs = [roof for roof in report["roofline"]["roofs"] if roof["origin"] == "measured"]
+        print(f"  {len(roofs)} roofs. {report['headline']} {report['warnings']}")
+        return roofs, [finding["cause"] for finding in report["findings"]]
+
+    hold = "import torch; torch.ones(1).cuda(); print(flush=True); open(0).read()"
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", hold], stdin=pipe, stdout=pipe) as other:
+        assert other.stdout and other.stdout.readline(), "PyTorch did not start"
+        roofs, causes = run()
+    assert not roofs and "shared_gpu" in causes, (roofs, causes)
+    roofs, causes = run()
+    assert roofs and "shared_gpu" not in causes, (roofs, causes)

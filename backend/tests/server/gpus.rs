@@ -12,7 +12,10 @@ const VISIBLE: &str = "printenv CUDA_VISIBLE_DEVICES";
 
 /// A server, and a runner that is labelled `lab` and whose GPUs fail as `mock_nvml.c` says.
 fn host() -> (Server, Process) {
-    let server = Server::with_roofs(&["--no-runner"]);
+    host_of(Server::with_roofs(&["--no-runner"]))
+}
+
+fn host_of(server: Server) -> (Server, Process) {
     let folder = server.folder.path();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/server/support/mock_nvml.c");
     let mut compile = Command::new("cc");
@@ -85,6 +88,29 @@ fn neighbours_are_recorded_and_an_exclusive_run_has_none() {
     let environment = server.environment(&exclusive);
     assert_eq!((&environment["exclusive"], &environment["neighbours"]), (&json!(true), &json!([])));
     assert_eq!(server.environment(&later)["neighbours"], json!([]));
+}
+
+#[test]
+fn a_new_gpus_roofs_wait_until_no_other_process_uses_it() {
+    let (server, _runner) = host_of(Server::with(&["--no-runner"]));
+    let others = server.folder.path().join(format!("{}.pids", UUIDS[0]));
+    fs::write(&others, std::process::id().to_string()).unwrap();
+    let shared = server.submit(&script("device = 'cuda:0'", "true"));
+    assert_eq!(server.environment(&shared)["gpus"][0]["other_processes"], 1);
+    let warnings =
+        server.admin.get(&format!("/runs/{shared}/report")).expect(200)["warnings"].take();
+    assert!(warnings.to_string().contains("roofs were not measured"), "{warnings}");
+    assert_eq!(of_devices(&server, "roofs")[0], json!([]));
+
+    let is_measuring_roofs = |id: &str| {
+        let progress = server.admin.run(id)["progress"].to_string();
+        progress.contains("Measuring this device's roofs").then_some(())
+    };
+    fs::rename(&others, others.with_file_name(format!("{}.pids", UUIDS[1]))).unwrap();
+    let asked = server.submit("workload = 'roofs'\ndevice = 'cuda:1'\nparams = {limit = 'fp32'}");
+    eventually("the roofs that were asked for", || is_measuring_roofs(&asked));
+    let alone = server.submit(&script("device = 'cuda:0'", "true"));
+    eventually("the roofs of the free GPU", || is_measuring_roofs(&alone));
 }
 
 #[test]

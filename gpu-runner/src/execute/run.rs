@@ -20,9 +20,12 @@ use super::passes::{Batch, CANCELLED, Supervisor};
 use super::{Cancel, Job};
 use crate::measure::{Pass, Settings};
 use crate::sharing::Place;
-use crate::telemetry::Sampler;
+use crate::telemetry::{self, Sampler};
 use crate::workloads::{self, health, roofs};
 use crate::{environment, unix_now};
+
+const NO_ROOFS_YET: &str = "This GPU's roofs were not measured, as another process was using it. The \
+    next run that has it alone measures them, and so does any run of `roofs`.";
 
 pub(super) struct Run<'a> {
     job: &'a Job,
@@ -72,8 +75,7 @@ impl<'a> Run<'a> {
 
         let place = self.take_place()?;
         if let Some(first_roofs) = &mut first_roofs {
-            self.supervisor.run_pass(first_roofs, Pass::Timing(0))?;
-            self.keep_first_roofs(first_roofs);
+            self.measure_first_roofs(first_roofs, &batch)?;
         }
         let samplers: Vec<_> = self.job.devices().map(Sampler::start).collect();
         let mut passes = (0..batch.repeats).map(Pass::Timing).chain([Pass::Tracing]);
@@ -173,13 +175,22 @@ impl<'a> Run<'a> {
         Ok((!covered).then_some(Batch { title, ..batch }))
     }
 
-    fn keep_first_roofs(&mut self, batch: &Batch) {
+    /// All later runs are held against these, so a shared GPU gets them only if `run` asks for roofs.
+    fn measure_first_roofs(&mut self, batch: &mut Batch, run: &Batch) -> Result<()> {
+        let are_asked_for = measures_roofs(run) || health::renews(&self.job.config);
+        if !are_asked_for && telemetry::is_in_use(&self.job.device) {
+            self.supervisor.progress.total -= batch.cases.len() as u32;
+            self.supervisor.warnings.insert(NO_ROOFS_YET.to_owned());
+            return Ok(());
+        }
+        self.supervisor.run_pass(batch, Pass::Timing(0))?;
         for case in &batch.cases {
             roofs::update(&mut self.recording.roofs, &case.measurements(roofs::NAME));
             let failure = case.reason(CaseStatus::Failed);
             let warning = failure.map(|reason| format!("`{}` gave no roof: {reason}.", case.label));
             self.supervisor.warnings.extend(warning);
         }
+        Ok(())
     }
 
     /// Waits for its GPUs and its share of the host, and makes itself known to the runs there.

@@ -34,6 +34,12 @@ pub fn read(device: &Device) -> Telemetry {
     }
 }
 
+/// Whether a process other than this one and its children computes on the device now.
+pub(crate) fn is_in_use(device: &Device) -> bool {
+    let readings = Sampler::start(device).map(Sampler::finish);
+    readings.and_then(|it| it.other_processes).is_some_and(|count| count > 0)
+}
+
 fn read_gpu(gpu: &nvml::Handle) -> Telemetry {
     let reading = |kind| nvml::reading(gpu, kind);
     let held_down = reading(CounterKind::ThrottleReasons).into_iter().flat_map(throttle::reasons);
