@@ -1,6 +1,7 @@
 //! Builds the pages and lays them out in `$OUT_DIR/site`, which `src/assets.rs` embeds.
 
 use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -15,6 +16,8 @@ use wasm_bindgen_cli_support::Bindgen;
 const SKIP_PAGES: &str = "RIDGELINE_SKIP_PAGES";
 /// Files that name others by their hashed address, for which they write `{{hash}}`.
 const TEMPLATES: [&str; 2] = ["index.html", "boot.js"];
+/// Each pass adds seconds to a release build, and the first few gain the most.
+const ZOPFLI_PASSES: NonZero<u64> = NonZero::new(3).unwrap();
 
 /// A path under the site, and the bytes to serve there.
 type File = (String, Vec<u8>);
@@ -70,7 +73,16 @@ fn split(whole: &Path, main: &Path, folder: &Path) -> Result<()> {
     options.link_name = "./parts.js";
     options.main_module = "./ridgeline.js";
     let split = wasm_split_cli_support::transform(options);
-    split.map(drop).map_err(|error| anyhow!("splitting the pages: {error:#}"))
+    let split = split.map_err(|error| anyhow!("splitting the pages: {error:#}"))?;
+    split.split_modules.iter().try_for_each(|part| compact(part))
+}
+
+/// Writes a part again without the linker's padding and the functions' names, which are a third of
+/// its download. `Bindgen` does the same for the main module.
+fn compact(part: &Path) -> Result<()> {
+    let mut config = walrus::ModuleConfig::new();
+    config.generate_name_section(false).generate_producers_section(false);
+    config.parse_file(part)?.emit_wasm_file(part)
 }
 
 fn emptied(folder: PathBuf) -> Result<PathBuf> {
@@ -118,17 +130,27 @@ fn hash(files: &[File]) -> String {
 fn write_site(site: &Path, files: Vec<File>, hash: &str) -> Result<()> {
     fs::create_dir_all(site.join("icons"))?;
     // 19 is the highest level of zstd whose window browsers accept.
-    let (level, zstd_level) =
-        if is_release() { (Compression::best(), 19) } else { (Compression::fast(), 1) };
+    let zstd_level = if is_release() { 19 } else { 1 };
     for (name, mut bytes) in files {
         if TEMPLATES.contains(&name.as_str()) {
             bytes = String::from_utf8(bytes)?.replace("{{hash}}", hash).into_bytes();
         }
-        let mut gzip = GzEncoder::new(Vec::new(), level);
-        gzip.write_all(&bytes)?;
-        fs::write(site.join(format!("{name}.gzip")), gzip.finish()?)?;
+        fs::write(site.join(format!("{name}.gzip")), gzip(&bytes)?)?;
         fs::write(site.join(format!("{name}.zstd")), zstd::bulk::compress(&bytes, zstd_level)?)?;
         fs::write(site.join(name), bytes)?;
     }
     Ok(())
+}
+
+/// Zopfli packs the pages 4% smaller than zlib's best level, but is too slow for a debug build's.
+fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
+    if !is_release() {
+        let mut quick = GzEncoder::new(Vec::new(), Compression::fast());
+        quick.write_all(bytes)?;
+        return Ok(quick.finish()?);
+    }
+    let options = zopfli::Options { iteration_count: ZOPFLI_PASSES, ..Default::default() };
+    let mut packed = Vec::new();
+    zopfli::compress(options, zopfli::Format::Gzip, bytes, &mut packed)?;
+    Ok(packed)
 }
