@@ -166,7 +166,7 @@ def download(bench: Bench) -> Iterator[Row]:
             for coding in ("gzip, zstd", "gzip")
         )
         what, beside = f"first load of {page}", f"{gzip:.0f} kB in gzip"
-        yield Row(what, f"{zstd:.0f} kB", beside, "under 700 kB", zstd < 700)
+        yield Row(what, f"{zstd:.0f} kB", beside, "under 700 kB", max(zstd, gzip) < 700)
 
 
 PARTS = {

@@ -12,6 +12,7 @@ use super::search::Search;
 use super::state::State;
 use super::toolbar::IconButton;
 use crate::fetch::Fetch;
+use crate::lazy::lazy;
 use crate::ui::{Button, Glyph};
 
 #[component]
@@ -26,25 +27,38 @@ pub fn Statistics(
             true => last.copied().flatten(),
             false => state.selection.get(),
         });
-    let panel = move |range: TimeRange| {
-        let fetch = Fetch::new(move || requests::path(state, "statistics", range, ""));
-        let analyse = on_analyse.map(|analyse| view! {
-            <Button class="small primary" on_click=move || analyse.run(range)>"Analyse this range"</Button>
-        });
-        let ends = format!("{} to {}", state.time_text(range.start), state.time_text(range.end));
-        view! {
-            <section class="timeline-panel" aria-label=state.titled("Selected range")>
-                <header>
-                    <p><strong>{format!("{} selected", range.duration())}</strong>" "<span class="muted">{ends}</span></p>
-                    {analyse}
-                    <Button class="small" on_click=move || state.frame(range)>"Zoom to it"</Button>
-                    <IconButton glyph=Glyph::Close label="Clear the selection" on_click=move || state.selection.set(None) />
-                </header>
-                {fetch.view(move |statistics| tables(search, statistics))}
-            </section>
-        }
-    };
-    move || settled.get().map(panel)
+    move || settled.get().map(|range| selected(state, search, on_analyse, range))
+}
+
+lazy! {
+    in details;
+    fn selected(state: State, search: Search, on_analyse: Option<Callback<TimeRange>>, range: TimeRange) {
+        panel(state, search, on_analyse, range)
+    }
+}
+
+fn panel(
+    state: State,
+    search: Search,
+    on_analyse: Option<Callback<TimeRange>>,
+    range: TimeRange,
+) -> impl IntoView {
+    let fetch = Fetch::new(move || requests::path(state, "statistics", range, ""));
+    let analyse = on_analyse.map(|analyse| view! {
+        <Button class="small primary" on_click=move || analyse.run(range)>"Analyse this range"</Button>
+    });
+    let ends = format!("{} to {}", state.time_text(range.start), state.time_text(range.end));
+    view! {
+        <section class="timeline-panel" aria-label=state.titled("Selected range")>
+            <header>
+                <p><strong>{format!("{} selected", range.duration())}</strong>" "<span class="muted">{ends}</span></p>
+                {analyse}
+                <Button class="small" on_click=move || state.frame(range)>"Zoom to it"</Button>
+                <IconButton glyph=Glyph::Close label="Clear the selection" on_click=move || state.selection.set(None) />
+            </header>
+            {fetch.view(move |statistics| tables(search, statistics))}
+        </section>
+    }
 }
 
 fn tables(search: Search, statistics: RangeStatistics) -> impl IntoView {

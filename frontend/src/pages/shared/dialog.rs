@@ -6,6 +6,7 @@ use ridgeline_model::api::{Share, ShareList, ShareTarget};
 
 use crate::api;
 use crate::fetch::Fetch;
+use crate::lazy::lazy;
 use crate::pages::compare::Question;
 use crate::ui::{
     Age, Button, Checkbox, CopyField, Dialog, Field, Glyph, Notice, Select, Task, Tone, local_time,
@@ -29,7 +30,14 @@ pub fn ShareButton(target: ShareTarget) -> impl IntoView {
     let made = RwSignal::new(None);
     view! {
         <Button icon=Glyph::Link on_click=move || open.set(true)>"Share"</Button>
-        <Dialog open title><Links target made /></Dialog>
+        <Dialog open title>{links(target, made)}</Dialog>
+    }
+}
+
+lazy! {
+    in forms;
+    fn links(target: StoredValue<ShareTarget>, made: RwSignal<Option<Share>>) {
+        view! { <Links target made /> }
     }
 }
 
