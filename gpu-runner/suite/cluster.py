@@ -31,6 +31,15 @@ def wait_for(what: str, find: Callable[[], Found | None], seconds: float = 30) -
     return found
 
 
+def children_of(parent: int) -> list[int]:
+    found: list[int] = []
+    for task in Path(f"/proc/{parent}/task").iterdir():
+        # A thread can end between the listing and the reading.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            found += map(int, (task / "children").read_text().split())
+    return found
+
+
 @dataclass(frozen=True)
 class Cluster:
     binary: Path
@@ -87,11 +96,6 @@ class Cluster:
         ran = [case for case in cases(report) if case["status"] != "skipped"]
         assert all(case["verified"] for case in ran), report["warnings"]
         return report
-
-    def repetitions(self) -> list[int]:
-        """The runner's child processes."""
-        tasks = Path(f"/proc/{self.runner_pid}/task").iterdir()
-        return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
 
 
 @contextlib.contextmanager

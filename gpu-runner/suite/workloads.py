@@ -5,9 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 
 import cluster
-from cluster import Cluster, wait_for
+from cluster import Cluster, children_of, wait_for
 from reports import PROGRAMS, Json, cases, is_h100, json_of, output_of, rate, show
 
 set_up = cluster.start
@@ -15,6 +16,8 @@ set_up = cluster.start
 # What an H100 with HBM3 must reach, in bytes or operations a second. Other cards are not judged.
 H100_ROOFS = {"memory": 3000e9, "fp32": 64e12, "bf16": 750e12}
 UPLOAD_BYTES = 256 << 20
+# Takes the GPU on reading a line, and holds it to the end of its input.
+GUEST = "import torch; print(); input(); torch.ones(1).cuda(); print(); open(0).read()"
 
 
 def stall_share(report: Json, cause: str) -> float:
@@ -118,7 +121,7 @@ def check_a_crash_costs_one_case(cluster: Cluster) -> None:
         return bool(progress and "log_size=26" in progress["message"])
 
     wait_for("the first case", first_case_has_begun, seconds=60)
-    (child,) = cluster.repetitions()
+    (child,) = children_of(cluster.runner_pid)
     os.kill(child, signal.SIGABRT)
     crashed, after = cases(cluster.report(run))
     assert crashed["status"] == "failed" and "SIGABRT" in crashed["reason"], crashed
@@ -141,21 +144,31 @@ def check_without_cupti_the_timeline_comes_from_events(cluster: Cluster) -> None
 
 
 def check_a_new_cards_roofs_wait_until_it_is_free(cluster: Cluster) -> None:
-    config = cluster.folder / "first.json"
+    config, pipe = cluster.folder / "first.json", subprocess.PIPE
     config.write_text(json.dumps({"workload": "ntt", "repeats": 1, "params": {"log_size": 20}}))
 
-    def run() -> tuple[list[Json], list[str]]:
+    def run(meanwhile: Callable[[], None] | None = None) -> tuple[list[Json], list[str]]:
         """The measured roofs and the causes of the findings, with a cache that starts empty."""
-        report = json_of(cluster.binary, "run", config, RIDGELINE_CACHE=f"{config}.cache")
+        command = [str(cluster.binary), "run", "--json", str(config)]
+        variables = os.environ | {"RIDGELINE_CACHE": f"{config}.cache"}
+        with subprocess.Popen(command, stdout=pipe, env=variables) as process:
+            if meanwhile:
+                wait_for("the roofs' process", lambda: children_of(process.pid))
+                meanwhile()
+            report = json.loads(process.communicate()[0])
         roofs = [roof for roof in report["roofline"]["roofs"] if roof["origin"] == "measured"]
         print(f"  {len(roofs)} roofs. {report['headline']} {report['warnings']}")
         return roofs, [finding["cause"] for finding in report["findings"]]
 
-    hold = "import torch; torch.ones(1).cuda(); print(flush=True); open(0).read()"
-    pipe = subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", hold], stdin=pipe, stdout=pipe) as other:
-        assert other.stdout and other.stdout.readline(), "PyTorch did not start"
-        roofs, causes = run()
-    assert not roofs and "shared_gpu" in causes, (roofs, causes)
+    with subprocess.Popen([sys.executable, "-uc", GUEST], stdin=pipe, stdout=pipe) as guest:
+        assert guest.stdout and guest.stdout.readline(), "PyTorch did not start"
+
+        def arrive() -> None:
+            assert guest.stdin and guest.stdout
+            os.write(guest.stdin.fileno(), b"\n")
+            assert guest.stdout.readline(), "PyTorch did not reach the GPU"
+
+        for roofs, causes in (run(meanwhile=arrive), run()):
+            assert not roofs and "shared_gpu" in causes, (roofs, causes)
     roofs, causes = run()
     assert roofs and "shared_gpu" not in causes, (roofs, causes)

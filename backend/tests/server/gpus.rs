@@ -1,6 +1,7 @@
 //! A real runner with two emulated GPUs: which runs get which, and what a fault does.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use ridgeline_emulator::UUIDS;
@@ -25,6 +26,8 @@ fn host_of(server: Server) -> (Server, Process) {
     let mut command = server.runner("host");
     command.args(["--label", "lab"]).envs([visible]).env("FAULTS", folder);
     command.env(path, format!("{}:{emulator}", folder.display()));
+    command.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
+    command.env("RIDGELINE_CACHE", folder.join("cache"));
     let runner = server.start_runner("host", &mut command);
     server.listed_runner("host");
     (server, runner)
@@ -111,6 +114,27 @@ fn a_new_gpus_roofs_wait_until_no_other_process_uses_it() {
     eventually("the roofs that were asked for", || is_measuring_roofs(&asked));
     let alone = server.submit(&script("device = 'cuda:0'", "true"));
     eventually("the roofs of the free GPU", || is_measuring_roofs(&alone));
+}
+
+#[test]
+fn first_roofs_are_not_kept_if_a_process_comes_while_they_are_measured() {
+    let server = Server::with(&["--no-runner"]);
+    // In place of the emulator's compiler. Its ids are a host's, as a container sees them.
+    let compiler = server.folder.path().join("python3");
+    let pids = compiler.with_file_name(format!("{}.pids", UUIDS[0]));
+    let arrive = format!("#!/bin/sh\necho 9000001 9000002 > '{}'; exit 1", pids.display());
+    fs::write(&compiler, arrive).unwrap();
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    let (server, _runner) = host_of(server);
+    let warnings_on = |device: &str| {
+        let id = server.submit(&script(&format!("device = '{device}'"), "true"));
+        server.environment(&id);
+        server.admin.get(&format!("/runs/{id}/report")).expect(200)["warnings"].to_string()
+    };
+    let (shared, alone) = (warnings_on("cuda:0"), warnings_on("cuda:1"));
+    let (put_off, read) = ("roofs were not measured", "gave no roof");
+    assert!(shared.contains(put_off) && !shared.contains(read), "{shared}");
+    assert!(!alone.contains(put_off) && alone.contains(read), "{alone}");
 }
 
 #[test]

@@ -183,7 +183,12 @@ impl<'a> Run<'a> {
             self.supervisor.warnings.insert(NO_ROOFS_YET.to_owned());
             return Ok(());
         }
+        let sampler = if are_asked_for { None } else { Sampler::start(&self.job.device) };
         self.supervisor.run_pass(batch, Pass::Timing(0))?;
+        if sampler.is_some_and(|sampler| sampler.finish().had_company()) {
+            self.supervisor.warnings.insert(NO_ROOFS_YET.to_owned());
+            return Ok(());
+        }
         for case in &batch.cases {
             roofs::update(&mut self.recording.roofs, &case.measurements(roofs::NAME));
             let failure = case.reason(CaseStatus::Failed);

@@ -4,6 +4,7 @@ mod condition;
 mod energy;
 mod faults;
 mod nvml;
+mod processes;
 mod readings;
 mod sampler;
 
@@ -36,8 +37,8 @@ pub fn read(device: &Device) -> Telemetry {
 
 /// Whether a process other than this one and its children computes on the device now.
 pub(crate) fn is_in_use(device: &Device) -> bool {
-    let readings = Sampler::start(device).map(Sampler::finish);
-    readings.and_then(|it| it.other_processes).is_some_and(|count| count > 0)
+    let pids = nvml::handle(device).and_then(|gpu| processes::pids_on(&gpu)).unwrap_or_default();
+    processes::Processes::among(&pids, &pids).others > 0
 }
 
 fn read_gpu(gpu: &nvml::Handle) -> Telemetry {

@@ -5,6 +5,7 @@ use ridgeline_analysis::stats::median;
 use ridgeline_model::trace::{Counter, CounterKind};
 use ridgeline_model::{Gpu, PcieLink, TimeRange};
 
+use super::processes::Processes;
 use crate::measure::points_during;
 
 /// A GPU's counters and health over a stretch of time. Times count from 1970.
@@ -17,7 +18,8 @@ pub struct Readings {
     pub(super) corrected_ecc_errors: Option<u64>,
     pub(super) uncorrected_ecc_errors: Option<u64>,
     pub(super) xid_errors: Vec<u32>,
-    pub(super) other_processes: Option<u32>,
+    /// The most at one time.
+    pub(super) processes: Option<Processes>,
 }
 
 impl Readings {
@@ -51,7 +53,13 @@ impl Readings {
         gpu.corrected_ecc_errors = self.corrected_ecc_errors;
         gpu.uncorrected_ecc_errors = self.uncorrected_ecc_errors;
         gpu.xid_errors.clone_from(&self.xid_errors);
-        gpu.other_processes = self.other_processes;
+        gpu.other_processes = self.processes.map(|counts| counts.others);
+    }
+
+    /// Whether work that runs one process at a time had company. Two processes prove it even in a
+    /// container, where a late one cannot be told from ours.
+    pub(crate) fn had_company(&self) -> bool {
+        self.processes.is_some_and(|counts| counts.others > 0 || counts.all > 1)
     }
 }
 

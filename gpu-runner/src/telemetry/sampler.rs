@@ -11,6 +11,7 @@ use ridgeline_model::trace::{Counter, CounterKind};
 
 use super::Readings;
 use super::nvml::{self, Handle};
+use super::processes::{Processes, pids_on};
 use crate::unix_now;
 
 /// NVML's sensors change no faster than this.
@@ -92,7 +93,7 @@ fn poll(
 struct Health {
     gpu: Handle,
     ecc_errors_before: [Option<u64>; 2],
-    processes_before: Vec<u32>,
+    pids_before: Vec<u32>,
     faults: Option<EventSet<'static>>,
 }
 
@@ -100,7 +101,7 @@ impl Health {
     fn watch(gpu: Handle) -> Self {
         Self {
             ecc_errors_before: ecc_errors(&gpu),
-            processes_before: processes(&gpu).unwrap_or_default(),
+            pids_before: pids_on(&gpu).unwrap_or_default(),
             faults: nvml::watch_xids(&gpu),
             gpu,
         }
@@ -121,13 +122,8 @@ impl Health {
         let links = [readings.link, nvml::current_link(&self.gpu)].into_iter().flatten();
         readings.link = links.max_by_key(|link| (link.generation, link.width));
 
-        // In a container NVML's ids may name no process here. Those count if they came before us.
-        let is_other = |pid: &&u32| match descends_from_this_process(**pid) {
-            Some(ours) => !ours,
-            None => self.processes_before.contains(pid),
-        };
-        let others = processes(&self.gpu).map(|pids| pids.iter().filter(is_other).count() as u32);
-        readings.other_processes = readings.other_processes.max(others);
+        let now = pids_on(&self.gpu).map(|pids| Processes::among(&pids, &self.pids_before));
+        readings.processes = readings.processes.into_iter().chain(now).reduce(Processes::most);
 
         for xid in self.faults.iter().flat_map(nvml::new_xids) {
             if !readings.xid_errors.contains(&xid) {
@@ -139,36 +135,4 @@ impl Health {
 
 fn ecc_errors(gpu: &Handle) -> [Option<u64>; 2] {
     [MemoryError::Corrected, MemoryError::Uncorrected].map(|kind| nvml::ecc_errors(gpu, kind))
-}
-
-fn processes(gpu: &Handle) -> Option<Vec<u32>> {
-    let running = gpu.running_compute_processes().ok()?;
-    Some(running.iter().map(|process| process.pid).collect())
-}
-
-/// `None` where the process or one of its ancestors cannot be seen.
-fn descends_from_this_process(mut pid: u32) -> Option<bool> {
-    while pid != std::process::id() {
-        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        pid = parent.trim().parse().ok()?;
-        if pid == 0 {
-            return Some(false);
-        }
-    }
-    Some(true)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_runs_own_children_are_not_its_neighbours() {
-        let mut child = std::process::Command::new("true").spawn().unwrap();
-        assert_eq!(descends_from_this_process(child.id()), Some(true));
-        child.wait().unwrap();
-        let parent = std::os::unix::process::parent_id();
-        assert_ne!(descends_from_this_process(parent), Some(true));
-    }
 }
