@@ -4,6 +4,8 @@ use std::error::Error;
 
 use nested_build::Nested;
 
+const FILE: &str = "libridgeline_tracer.so";
+
 fn main() -> Result<(), Box<dyn Error>> {
     let built = Nested {
         package: "ridgeline-tracer",
@@ -12,7 +14,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         sources: &["gpu-runner/tracer"],
     }
     .build()?;
-    let library = built.join("libridgeline_tracer.so");
+    let library = nested_build::out_dir()?.join(FILE);
+    std::fs::copy(built.join(FILE), &library)?;
     println!("cargo::rustc-env=RIDGELINE_TRACER={}", library.display());
     Ok(())
 }

@@ -38,11 +38,15 @@ pub struct Nested<'a> {
 
 impl Nested<'_> {
     /// Builds it, and returns the folder that holds the result. Call this from a build script only.
+    ///
+    /// Other builds write there too, perhaps with another linker: embed only a copy in [`out_dir`].
     pub fn build(&self) -> io::Result<PathBuf> {
         let root = workspace_root();
         for source in self.sources.iter().chain(&["Cargo.toml"]) {
             println!("cargo::rerun-if-changed={}", root.join(source).display());
         }
+        let triple = self.target.to_uppercase().replace('-', "_");
+        println!("cargo::rerun-if-env-changed=CARGO_TARGET_{triple}_LINKER");
         // A folder of its own, or the inner cargo would wait for the outer one's lock forever.
         let target_dir = outer_target_dir()?.join("embedded");
         let mut cargo = Command::new(variable("CARGO")?);
