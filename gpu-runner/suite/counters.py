@@ -5,11 +5,12 @@ import sys
 
 import cluster
 from cluster import Cluster
-from reports import Json, cases, json_of
+from reports import Json, cases, json_of, metrics
 
 set_up = cluster.start
 
 AGREEMENT = 0.05
+MEMORY = {"bandwidth": "memory"}
 # Large beside L2, which keeps the last of what a kernel writes from reaching memory.
 SQUARE = {"rows": 16384, "columns": 16384}
 # The built-in kernels run out of registers before shared memory. This one is limited by its launch.
@@ -72,6 +73,23 @@ def check_coalesced_reads_agree_and_strided_ones_are_found(cluster: Cluster) -> 
     report = counted(cluster, "access", {"bytes": "1GiB"}, {"pattern": ["coalesced", "strided"]})
     assert_agrees(cases(report)[0])
     assert blamed(report, "uncoalesced_access") == ["access pattern=strided"], report["findings"]
+
+
+def check_the_provers_kernels_are_held_by_arithmetic_and_spill_nothing(cluster: Cluster) -> None:
+    curves = {"curve": ["bn254", "bls12-381"]}
+    sweeps = {"msm": curves | {"group": ["g1", "g2"]}, "ntt": curves}
+    reports = [counted(cluster, name, {"log_size": 22}, sweep) for name, sweep in sweeps.items()]
+    found = [(case, report) for report in reports for case in cases(report)]
+    shares = []
+    for case, report in found:
+        (memory,) = [it for it in report["roofline"]["roofs"] if it["limit"] == MEMORY]
+        traffic = case["counted"]["bytes"] / case["time_ns"] * 1e9 / memory["rate"]
+        unit, warps = (metrics(case)[it] for it in ("Share of peak compute", "Achieved occupancy"))
+        figures = f"busiest unit {unit:.1f}%, occupancy {warps:.1f}%, memory {traffic:.1%}"
+        print(f"  {case['label']}: {figures}")
+        shares.append((unit / 100, traffic))
+    assert all(unit > 0.7 and traffic < 0.5 for unit, traffic in shares)
+    assert {kernel["spill_bytes"] for case, _ in found for kernel in case["kernels"]} == {0}
 
 
 def check_a_programs_product_is_counted_on_tensor_cores(cluster: Cluster) -> None:
