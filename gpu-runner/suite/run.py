@@ -41,7 +41,8 @@ MODULES: list[ModuleType] = [
     comparing,
     examples,
 ]
-LONGEST_CHECK_S = 240
+# The benchmarks' examples alone can take nearly four minutes.
+LONGEST_CHECK_S = 480
 
 
 @dataclass(frozen=True)
