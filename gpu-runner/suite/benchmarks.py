@@ -13,6 +13,7 @@ from reports import (
     is_h100,
     metrics,
     output_of,
+    share_of_memory_roof,
     show,
     time_of,
 )
@@ -36,9 +37,7 @@ __global__ void faulty(int* out, int mode) {
 def check_the_best_reduction_is_level_with_pytorch_and_at_the_memory_roof(cluster: Cluster) -> None:
     report = cluster.measure("reduction")
     (best,) = [case for case in cases(report) if case["best"]]
-    roofs = report["roofline"]["roofs"]
-    (roof,) = [roof["rate"] for roof in roofs if roof["limit"] == {"bandwidth": "memory"}]
-    share = best["bytes"] / best["time_ns"] * 1e9 / roof
+    share = share_of_memory_roof(report, best["bytes"], best["time_ns"])
     theirs = float(output_of(sys.executable, PROGRAMS / "torch_sum.py", str(int(best["bytes"]))))
     print(f"  {best['label']} is at {share:.1%} of the roof; PyTorch takes {theirs / 1e3:,.1f} us")
     assert time_of(report, step="interleaved") > 2 * best["time_ns"]

@@ -5,12 +5,11 @@ import sys
 
 import cluster
 from cluster import Cluster
-from reports import Json, cases, json_of, metrics
+from reports import Json, cases, json_of, metrics, share_of_memory_roof
 
 set_up = cluster.start
 
 AGREEMENT = 0.05
-MEMORY = {"bandwidth": "memory"}
 # Large beside L2, which keeps the last of what a kernel writes from reaching memory.
 SQUARE = {"rows": 16384, "columns": 16384}
 # The built-in kernels run out of registers before shared memory. This one is limited by its launch.
@@ -82,8 +81,7 @@ def check_the_provers_kernels_are_held_by_arithmetic_and_spill_nothing(cluster: 
     found = [(case, report) for report in reports for case in cases(report)]
     shares = []
     for case, report in found:
-        (memory,) = [it for it in report["roofline"]["roofs"] if it["limit"] == MEMORY]
-        traffic = case["counted"]["bytes"] / case["time_ns"] * 1e9 / memory["rate"]
+        traffic = share_of_memory_roof(report, case["counted"]["bytes"], case["time_ns"])
         unit, warps = (metrics(case)[it] for it in ("Share of peak compute", "Achieved occupancy"))
         figures = f"busiest unit {unit:.1f}%, occupancy {warps:.1f}%, memory {traffic:.1%}"
         print(f"  {case['label']}: {figures}")

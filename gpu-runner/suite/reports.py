@@ -63,6 +63,12 @@ def rate(case: Json) -> float:
     return float((case["work"]["operations"] or case["bytes"]) / case["time_ns"] * 1e9)
 
 
+def share_of_memory_roof(report: Json, moved_bytes: float, time_ns: float) -> float:
+    roofs = report["roofline"]["roofs"]
+    (roof,) = [roof["rate"] for roof in roofs if roof["limit"] == {"bandwidth": "memory"}]
+    return float(moved_bytes / time_ns * 1e9 / roof)
+
+
 def show(report: Json) -> Json:
     """Prints a line for each case, and gives the report back."""
     shares = {point["measurement"]: point["share"] for point in report["roofline"]["points"]}
