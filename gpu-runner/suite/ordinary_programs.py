@@ -27,6 +27,8 @@ class Program:
     cause: str | None = None
     # None where no one function is at fault.
     function: str | None = None
+    # Whether the twin differs in that one cause, so that the gain can be held against its time.
+    is_timed: bool = True
     # No rule may be tuned on a program that is held out.
     is_held_out: bool = False
 
@@ -39,20 +41,28 @@ ALL = [
     Program("cpp_scratch.cu", "allocation", "blur"),
     Program("cpp_polling.cu", "synchronization", "wait_until_idle"),
     Program("cpp_managed.cu", "page_migration", "add_sources"),
+    Program("cpp_pageable.cu", "pageable_transfer", "upload_frame"),
     Program("rust_index.rs", "lock_wait", "rebuild_index"),
     Program("torch_augment.py", "data_loading", "augment"),
-    Program("torch_grad_norm.py", "synchronization", "gradient_norm"),
+    Program("torch_collect.py", "garbage_collection", "free_memory"),
+    Program("torch_grad_norm.py", "synchronization", "gradient_norm", is_timed=False),
     Program("torch_tokenizer_thread.py", "gil_contention", "tokenize_shards"),
-    Program("generate_one_by_one.py", "launch_overhead"),
+    Program("generate_one_by_one.py", "launch_overhead", is_timed=False),
+    Program("generate_top_p.py", "host_work", "sample_top_p"),
+    Program("jax_host_batches.py", "host_work", "make_batch", is_timed=False),
     Program("jax_shapes.py", "compilation", "embed_batch"),
     Program("cupy_convergence.py", "synchronization", "has_converged"),
+    Program("cupy_round_trip.py", "pageable_transfer", "apply_boundary", is_timed=False),
     Program("openmm_analysis.py", "host_work", "radius_of_gyration"),
-    Program("cpp_pageable.cu", "pageable_transfer", "upload_frame", is_held_out=True),
-    Program("torch_collect.py", "garbage_collection", "free_memory", is_held_out=True),
-    Program("generate_top_p.py", "host_work", "sample_top_p", is_held_out=True),
-    Program("jax_host_batches.py", "host_work", "make_batch", is_held_out=True),
-    Program("cupy_round_trip.py", "pageable_transfer", "apply_boundary", is_held_out=True),
-    Program("cpp_healthy.cu"),
-    Program("torch_healthy.py"),
-    Program("jax_healthy.py"),
+    Program("torch_fp32.py", "slow_precision"),
+    Program("torch_attention.py", "unfused_attention"),
+    Program("torch_vocabulary.py", "fallback_kernel"),
+    Program("torch_gelu.py", "fusion", "gelu"),
+    Program("torch_adam.py", "unfused_optimizer"),
+    Program("torch_nchw.py", "layout_conversion"),
+    Program("cupy_formula.py", "fusion", "kick"),
+    Program("cpp_waves.cu", "wave_quantization"),
+    Program("cpp_healthy.cu", is_timed=False),
+    Program("torch_healthy.py", is_timed=False),
+    Program("jax_healthy.py", is_timed=False),
 ]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,13 @@ def output_of(*command: str | Path, **variables: str) -> str:
 def json_of(*command: str | Path, **variables: str) -> Json:
     """The answer of a `ridgeline` command."""
     return dict(json.loads(output_of(*command, "--json", **variables)))
+
+
+def step_ns(output: str) -> float:
+    """The time of a step, as one of the suite's programs has printed it."""
+    found = re.search(r"(\d+) ns a step", output)
+    assert found, f"no step was timed: {output[-500:]}"
+    return float(found[1])
 
 
 def example_program(binary: Path, name: str) -> Path:

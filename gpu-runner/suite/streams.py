@@ -1,13 +1,25 @@
-"""What-if predictions for programs with several streams, against really making the change."""
+"""What-if predictions for programs with several streams or threads, against the real change."""
 
 import contextlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from reports import PROGRAMS, json_of, output_of
+from reports import PROGRAMS, Json, cases, json_of, output_of, step_ns
 from tracer import Bench
 
-CASES = ["join", "default_stream", "host_join", "double_buffering", "needless_event"]
+# Each case of `streams.cu`, and what its `fast` halves.
+CASES = {
+    "join": "tuned",
+    "graph": "tuned",
+    "default_stream": "tuned",
+    "host_join": "tuned",
+    "double_buffering": "tuned",
+    "needless_event": "tuned",
+    "slow_producer": "prepare",
+    "slow_consumer": "tuned",
+}
+MOST_CHANGES = 16
 
 
 @contextlib.contextmanager
@@ -16,20 +28,43 @@ def set_up(binary: Path, folder: Path) -> Iterator[Bench]:
     yield Bench(binary, folder)
 
 
-def check_a_kernel_twice_as_fast_gains_what_is_predicted(bench: Bench) -> None:
+def error_of(bench: Bench, name: str, factors: dict[str, float], slow: float, fast: float) -> float:
+    """By how much the prediction from the recording `name` misses the untraced time `fast`."""
+    changes = [f"--what-if={changed}={factor}" for changed, factor in factors.items()]
+    answer = json_of(bench.binary, "analyze", bench.folder / f"{name}.ridge", *changes)["what_if"]
+    predicted = slow * float(answer["span_ns"] / answer["recorded_ns"])
+    times = f"{slow / 1e3:.0f} to {fast / 1e3:.0f} µs, predicted {predicted / 1e3:.0f}"
+    print(f"  {name}: {times} ({predicted / fast - 1:+.1%})")
+    return abs(predicted / fast - 1)
+
+
+def check_a_kernel_or_function_twice_as_fast_gains_what_is_predicted(bench: Bench) -> None:
     errors = {}
-    for case in CASES:
-        warnings = bench.trace(case, bench.case(case))["warnings"]
-        recording = bench.folder / f"{case}.ridge"
-        answer = json_of(bench.binary, "analyze", recording, "--what-if", "tuned=0.5")["what_if"]
-        slow, fast = (float(output_of(*bench.case(case), *more)) for more in [[], ["fast"]])
-        predicted = slow * answer["span_ns"] / answer["recorded_ns"]
-        errors[case] = predicted / fast - 1
-        print(
-            f"  {case}: {slow / 1e3:.0f} to {fast / 1e3:.0f} µs, predicted {predicted / 1e3:.0f}"
-            f" ({errors[case]:+.1%}); warnings: {warnings}"
+    for case, halved in CASES.items():
+        bench.trace(case, bench.case(case))
+        slow, fast = (step_ns(output_of(*bench.case(case), *more)) for more in [[], ["fast"]])
+        errors[case] = error_of(bench, case, {halved: 0.5}, slow, fast)
+    assert max(errors.values()) <= 0.05, errors
+
+
+def check_the_provers_pipeline_gains_what_is_predicted_of_a_faster_msm(bench: Bench) -> None:
+    """Twice the window halves the additions. Each kernel is scaled by what that did to it."""
+
+    def run(name: str, window: int) -> Json:
+        params = {"partitions": 12, "memory": "pageable", "overlap": False, "tables": 1}
+        params |= {"window": window, "additions": "xyzz", "endomorphism": "off"}
+        config = bench.folder / f"{name}-config.json"
+        config.write_text(
+            json.dumps({"workload": "prover-pipeline", "repeats": 1, "params": params})
         )
-    assert all(abs(error) <= 0.05 for error in errors.values()), errors
+        return json_of(bench.binary, "run", config, "--out", bench.folder / f"{name}.ridge")
+
+    reports = [run("pipeline", 8), run("pipeline-fast", 16)]
+    before, after = ({it["name"]: it["total_ns"] for it in run["kernels"]} for run in reports)
+    factors = {name: after.get(name, 0) / before[name] for name in list(before)[:MOST_CHANGES]}
+    print(f"  {', '.join(f'{name} × {by:.2f}' for name, by in list(factors.items())[:4])}")
+    slow, fast = (cases(report)[0]["time_ns"] for report in reports)
+    assert error_of(bench, "pipeline", factors, slow, fast) <= 0.05
 
 
 def check_a_needless_event_is_named_with_its_line(bench: Bench) -> None:

@@ -1,7 +1,10 @@
-// Programs with several streams. `streams CASE [fast]` prints the nanoseconds of one step; `fast`
-// really halves the kernel `tuned`.
+// Programs with several streams or threads. `streams CASE [fast]` prints the time of one step;
+// `fast` really halves the kernel `tuned`, or the function `prepare`.
+#include <condition_variable>
 #include <cstring>
 #include <initializer_list>
+#include <mutex>
+#include <thread>
 
 #include "tracer_common.cuh"
 
@@ -17,59 +20,110 @@ __global__ void tuned(long long microseconds) { spin(microseconds); }
 __global__ void other(long long microseconds) { spin(microseconds); }
 __global__ void last(long long microseconds) { spin(microseconds); }
 
-constexpr int STEPS = 40;
+constexpr int STEPS = 60, QUEUE_LENGTH = 2;
 constexpr size_t BYTES = 64 << 20;
+
+int halved_us;
+cudaStream_t work, side;
+cudaEvent_t ready, done[2];
+char *host, *device;
+
+// Two branches, and a kernel that needs both.
+void fork_and_join() {
+    CHECK(cudaEventRecord(done[0], work));
+    CHECK(cudaStreamWaitEvent(side, done[0]));
+    tuned<<<1, 1, 0, work>>>(halved_us);
+    other<<<1, 1, 0, side>>>(1800);
+    CHECK(cudaEventRecord(ready, side));
+    CHECK(cudaStreamWaitEvent(work, ready));
+    last<<<1, 1, 0, work>>>(300);
+}
+
+void as_graph() {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CHECK(cudaStreamBeginCapture(work, cudaStreamCaptureModeGlobal));
+    fork_and_join();
+    CHECK(cudaStreamEndCapture(work, &graph));
+    CHECK(cudaGraphInstantiate(&executable, graph, 0));
+    timed(STEPS, [&](int) { CHECK(cudaGraphLaunch(executable, work)); });
+}
+
+void through_default_stream(int) {
+    tuned<<<1, 1, 0, work>>>(halved_us);
+    other<<<1, 1, 0, side>>>(1700);
+    last<<<1, 1>>>(300);
+}
+
+void join_on_host(int) {
+    tuned<<<1, 1, 0, work>>>(halved_us);
+    other<<<1, 1, 0, side>>>(1500);
+    CHECK(cudaStreamSynchronize(work));
+    CHECK(cudaStreamSynchronize(side));
+    compute_for(500);
+}
+
+// An upload needs only the kernel before the last to have finished with its buffer.
+void upload_and_compute(int buffer, cudaEvent_t awaited) {
+    CHECK(cudaStreamWaitEvent(side, awaited));
+    CHECK(cudaMemcpyAsync(device + buffer * BYTES, host, BYTES, cudaMemcpyHostToDevice, side));
+    CHECK(cudaEventRecord(ready, side));
+    CHECK(cudaStreamWaitEvent(work, ready));
+    tuned<<<1, 1, 0, work>>>(halved_us);
+    CHECK(cudaEventRecord(done[buffer], work));
+}
+
+__attribute__((noinline)) void prepare(int microseconds) { compute_for(microseconds); }
+
+// One thread prepares inputs into a short queue, and another runs a kernel on each.
+template <class Kernel>
+void produce_and_consume(int prepare_us, Kernel kernel, int kernel_us) {
+    std::mutex mutex;
+    std::condition_variable changed;
+    int queued = 0;
+    auto change = [&](int by) {
+        std::unique_lock<std::mutex> lock(mutex);
+        changed.wait(lock, [&] { return queued + by >= 0 && queued + by <= QUEUE_LENGTH; });
+        queued += by;
+        changed.notify_all();
+    };
+    std::thread producer([&] {
+        for (int turn = 0; turn < STEPS; turn++) {
+            prepare(prepare_us);
+            change(1);
+        }
+    });
+    timed(STEPS, [&](int) {
+        change(-1);
+        kernel<<<1, 1, 0, work>>>(kernel_us);
+        CHECK(cudaStreamSynchronize(work));
+    });
+    producer.join();
+}
 
 int main(int argc, char **argv) {
     auto is = [&](const char *name) { return argc > 1 && !strcmp(argv[1], name); };
-    long long time = argc > 2 ? 1000 : 2000;
-    cudaStream_t work, side;
+    halved_us = argc > 2 ? 1000 : 2000;
     // Only blocking streams take turns with the default stream.
     unsigned flags = is("default_stream") ? cudaStreamDefault : cudaStreamNonBlocking;
     CHECK(cudaStreamCreateWithFlags(&work, flags));
     CHECK(cudaStreamCreateWithFlags(&side, flags));
-    cudaEvent_t ready, done[2];
     for (cudaEvent_t *event : {&ready, &done[0], &done[1]}) {
         CHECK(cudaEventCreateWithFlags(event, cudaEventDisableTiming));
     }
-    char *host, *device;
     CHECK(cudaMallocHost(&host, BYTES));
     CHECK(cudaMalloc(&device, 2 * BYTES));
 
-    auto step = [&](int turn) {
-        if (is("join")) {
-            CHECK(cudaStreamWaitEvent(side, done[0]));
-            tuned<<<1, 1, 0, work>>>(time);
-            other<<<1, 1, 0, side>>>(1800);
-            CHECK(cudaEventRecord(ready, side));
-            CHECK(cudaStreamWaitEvent(work, ready));
-            last<<<1, 1, 0, work>>>(300);
-            CHECK(cudaEventRecord(done[0], work));
-        } else if (is("default_stream")) {
-            tuned<<<1, 1, 0, work>>>(time);
-            other<<<1, 1, 0, side>>>(1700);
-            last<<<1, 1>>>(300);
-        } else if (is("host_join")) {
-            tuned<<<1, 1, 0, work>>>(time);
-            other<<<1, 1, 0, side>>>(1500);
-            CHECK(cudaStreamSynchronize(work));
-            CHECK(cudaStreamSynchronize(side));
-            compute_for(500);
-        } else {
-            // An upload needs only the kernel before the last to have finished with its buffer.
-            int buffer = turn % 2;
-            CHECK(cudaStreamWaitEvent(side, done[is("needless_event") ? 1 - buffer : buffer]));
-            CHECK(cudaMemcpyAsync(device + buffer * BYTES, host, BYTES, cudaMemcpyHostToDevice, side));
-            CHECK(cudaEventRecord(ready, side));
-            CHECK(cudaStreamWaitEvent(work, ready));
-            tuned<<<1, 1, 0, work>>>(time);
-            CHECK(cudaEventRecord(done[buffer], work));
-        }
-    };
-    for (int turn = 0; turn < 2; turn++) step(turn);
-    CHECK(cudaDeviceSynchronize());
-    auto start = Clock::now();
-    for (int turn = 0; turn < STEPS; turn++) step(turn);
-    CHECK(cudaDeviceSynchronize());
-    printf("%.0f\n", std::chrono::duration<double, std::nano>(Clock::now() - start).count() / STEPS);
+    if (is("join")) timed(STEPS, [](int) { fork_and_join(); });
+    if (is("graph")) as_graph();
+    if (is("default_stream")) timed(STEPS, through_default_stream);
+    if (is("host_join")) timed(STEPS, join_on_host);
+    if (is("double_buffering")) {
+        timed(STEPS, [](int turn) { upload_and_compute(turn % 2, done[turn % 2]); });
+    }
+    if (is("needless_event")) {
+        timed(STEPS, [](int turn) { upload_and_compute(turn % 2, done[1 - turn % 2]); });
+    }
+    if (is("slow_producer")) produce_and_consume(5 * halved_us, other, 7000);
+    if (is("slow_consumer")) produce_and_consume(8000, tuned, 5 * halved_us);
 }

@@ -22,3 +22,15 @@ inline void compute_for(int microseconds) {
     while (Clock::now() < end) {
     }
 }
+
+// Runs the steps, and prints the mean time of all but the first two.
+template <class Step>
+void timed(int steps, Step step) {
+    for (int turn = 0; turn < 2; turn++) step(turn);
+    CHECK(cudaDeviceSynchronize());
+    auto start = Clock::now();
+    for (int turn = 2; turn < steps; turn++) step(turn);
+    CHECK(cudaDeviceSynchronize());
+    std::chrono::duration<double, std::nano> time = Clock::now() - start;
+    printf("%.0f ns a step\n", time.count() / (steps - 2));
+}

@@ -19,10 +19,10 @@ int main(int argc, char **) {
     float *field;
     CHECK(cudaMallocManaged(&field, CELLS * sizeof(float)));
     for (int at = 0; at < CELLS; at++) field[at] = 0;
-    for (int step = 0; step < STEPS; step++) {
+    timed(STEPS, [&](int) {
         if (!fixed) add_sources(field);
         relax<<<CELLS / 256, 256>>>(field, fixed);
         CHECK(cudaDeviceSynchronize());
-    }
+    });
     printf("first cell %.3f\n", field[0]);
 }

@@ -24,10 +24,8 @@ int main(int argc, char **) {
     cudaStream_t stream;
     CHECK(cudaMalloc(&device, BYTES));
     CHECK(cudaStreamCreate(&stream));
-    for (int i = 0; i < FRAMES; i++) {
+    timed(FRAMES, [&](int) {
         upload_frame(device, frame, stream);
         tone_map<<<VALUES / 256, 256, 0, stream>>>(device);
-    }
-    CHECK(cudaStreamSynchronize(stream));
-    printf("%d frames\n", FRAMES);
+    });
 }

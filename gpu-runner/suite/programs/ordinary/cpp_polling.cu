@@ -30,14 +30,12 @@ int main(int argc, char **) {
     CHECK(cudaMalloc(&device_spots, BYTES));
     CHECK(cudaMalloc(&prices, PATHS * BYTES));
     CHECK(cudaStreamCreate(&stream));
-    for (int batch = 0; batch < BATCHES; batch++) {
+    timed(BATCHES, [&](int batch) {
         float *next = spots + batch % 2 * OPTIONS;
         if (fixed) draw_spots(next, batch);
         wait_until_idle(stream);
         if (!fixed) draw_spots(next, batch);
         CHECK(cudaMemcpyAsync(device_spots, next, BYTES, cudaMemcpyHostToDevice, stream));
         price<<<OPTIONS * PATHS / 256, 256, 0, stream>>>(device_spots, prices);
-    }
-    CHECK(cudaStreamSynchronize(stream));
-    printf("%d batches\n", BATCHES);
+    });
 }

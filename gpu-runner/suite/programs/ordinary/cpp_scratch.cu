@@ -24,7 +24,5 @@ int main(int argc, char **) {
     CHECK(cudaMalloc(&frame, BYTES));
     CHECK(cudaMemset(frame, 0, BYTES));
     if (fixed) CHECK(cudaMalloc(&scratch, BYTES));
-    for (int i = 0; i < FRAMES; i++) blur(frame, scratch);
-    CHECK(cudaDeviceSynchronize());
-    printf("%d frames\n", FRAMES);
+    timed(FRAMES, [&](int) { blur(frame, scratch); });
 }

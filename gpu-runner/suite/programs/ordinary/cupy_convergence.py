@@ -3,6 +3,7 @@
 import sys
 
 import cupy as cp
+from stopwatch import timed
 
 FIXED = "--fixed" in sys.argv
 SIDE, MOST_SWEEPS = 4096, 6000
@@ -26,7 +27,7 @@ def main() -> None:
     sweep = cp.RawKernel(SWEEP, "sweep")
     old, new = cp.zeros((SIDE, SIDE), cp.float32), cp.zeros((SIDE, SIDE), cp.float32)
     changed = cp.zeros(1, cp.int32)
-    for number in range(1, MOST_SWEEPS + 1):
+    for number in timed(range(1, MOST_SWEEPS + 1), cp.cuda.runtime.deviceSynchronize):
         changed.fill(0)
         sweep((SIDE // 32, SIDE // 8), (32, 8), (old, new, changed, cp.int32(SIDE)))
         old, new = new, old

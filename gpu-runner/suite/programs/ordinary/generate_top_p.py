@@ -5,6 +5,7 @@ import random
 import sys
 
 import torch
+from stopwatch import timed
 from transformers import GPT2Config, GPT2LMHeadModel
 
 FIXED = "--fixed" in sys.argv
@@ -36,7 +37,7 @@ def main() -> None:
         tokens = torch.randint(50_000, (1, 16))
     cache = None
     with torch.inference_mode():
-        for _ in range(NEW_TOKENS):
+        for _ in timed(range(NEW_TOKENS), torch.cuda.synchronize):
             output = model(tokens, past_key_values=cache, use_cache=True)
             cache, logits = output.past_key_values, output.logits[0, -1]
             if FIXED:

@@ -5,6 +5,7 @@ import sys
 import jax
 import jax.numpy as jnp
 import numpy as np
+from stopwatch import timed
 
 FIXED = "--fixed" in sys.argv
 VOCABULARY, WIDTH, BATCH, LONGEST, BATCHES = 8192, 512, 256, 512, 10
@@ -29,8 +30,8 @@ def main() -> None:
     table = jax.device_put(rng.standard_normal((VOCABULARY, WIDTH), dtype=np.float32))
     lengths = rng.choice(np.arange(LONGEST // 2, LONGEST), BATCHES, replace=False)
     batches = [rng.integers(1, VOCABULARY, (BATCH, length), dtype=np.int32) for length in lengths]
-    embeddings = [embed_batch(table, tokens) for tokens in batches]
-    print(f"mean {np.mean(jax.device_get(embeddings)):.4f}")
+    embeddings = [np.asarray(embed_batch(table, tokens)) for tokens in timed(batches)]
+    print(f"mean {np.mean(embeddings):.4f}")
 
 
 if __name__ == "__main__":

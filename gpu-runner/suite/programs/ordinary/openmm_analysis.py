@@ -6,6 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import openmm
 from openmm import unit
+from stopwatch import timed
 
 FIXED = "--fixed" in sys.argv
 SIDE, SPACING_NM, FRAMES, STEPS_PER_FRAME = 24, 0.38, 25, 100
@@ -40,7 +41,7 @@ def main() -> None:
     context = openmm.Context(argon(), integrator, openmm.Platform.getPlatformByName("CUDA"))
     context.setPositions(np.indices((SIDE,) * 3).reshape(3, -1).T.copy() * SPACING_NM)
     radii = []
-    for _ in range(FRAMES):
+    for _ in timed(range(FRAMES)):
         integrator.step(STEPS_PER_FRAME)
         positions = context.getState(getPositions=True).getPositions(asNumpy=True)
         radii.append(radius_of_gyration(positions.value_in_unit(unit.nanometer)))

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, mem, ptr, thread};
 
 const QUERIES: usize = 60;
@@ -84,6 +84,7 @@ fn main() {
         c"score".as_ptr() => *const c_char);
 
     thread::spawn(move || maintain(&INDEX, is_fixed));
+    let start = Instant::now();
     for query in 0..QUERIES {
         let rank = INDEX.lock().unwrap().partition_point(|key| *key < (query as u64) << 58);
         let mut rounds = ROUNDS + rank as u32 % 16;
@@ -94,5 +95,5 @@ fn main() {
             ptr::null_mut() => *mut Handle);
         cuda!(driver, c"cuCtxSynchronize");
     }
-    println!("{QUERIES} queries");
+    println!("{} ns a step", start.elapsed().as_nanos() / QUERIES as u128);
 }

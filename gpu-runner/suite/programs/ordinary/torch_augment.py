@@ -5,11 +5,12 @@ import sys
 import numpy as np
 import numpy.typing as npt
 import torch
+from stopwatch import timed
 from torch import nn
 from torch.utils.data import DataLoader
 
 FIXED = "--fixed" in sys.argv
-SIDE, BATCH, STEPS = 128, 32, 30
+SIDE, BATCH, STEPS = 128, 32, 60
 
 
 def augment(image: npt.NDArray[np.float32], rng: np.random.Generator) -> npt.NDArray[np.float32]:
@@ -38,7 +39,7 @@ def main() -> None:
         )
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
     loader = DataLoader(Photos(), batch_size=BATCH, num_workers=8 if FIXED else 0, pin_memory=True)
-    for images, labels in loader:
+    for images, labels in timed(loader, torch.cuda.synchronize):
         logits = model(images.cuda(non_blocking=True))
         loss = nn.functional.cross_entropy(logits, labels.cuda(non_blocking=True))
         optimizer.zero_grad()

@@ -4,6 +4,7 @@ import gc
 import sys
 
 import torch
+from stopwatch import timed
 from torch import nn
 
 FIXED = "--fixed" in sys.argv
@@ -20,7 +21,7 @@ def main() -> None:
         model = nn.Sequential(*blocks).bfloat16()
         inputs = torch.randn(BATCH, WIDTH, dtype=torch.bfloat16)
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
-    for _ in range(STEPS):
+    for _ in timed(range(STEPS), torch.cuda.synchronize):
         loss = nn.functional.mse_loss(model(inputs), inputs)
         loss.backward()
         optimizer.step()

@@ -5,6 +5,7 @@ import sys
 import threading
 
 import torch
+from stopwatch import timed
 from torch import nn
 
 FIXED = "--fixed" in sys.argv
@@ -40,7 +41,7 @@ def main() -> None:
         multiprocessing.get_context("fork").Process(target=tokenize_shards, daemon=True).start()
     else:
         threading.Thread(target=tokenize_shards, daemon=True).start()
-    for _ in range(STEPS):
+    for _ in timed(range(STEPS), torch.cuda.synchronize):
         loss = train_step(model, optimizer, inputs)
     print(f"loss {loss.item():.3f}")
 
