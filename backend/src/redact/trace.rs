@@ -142,6 +142,7 @@ fn process(position: usize, process: Process) -> Process {
         pid: if is_numbers(&process.pid) { process.pid } else { format!("#{}", position + 1) },
         name: None,
         rank: process.rank,
+        call_cost: process.call_cost,
     }
 }
 

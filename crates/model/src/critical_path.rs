@@ -103,6 +103,8 @@ pub struct WhatIf {
     pub span_ns: Nanos,
     /// The window's length in the recording.
     pub recorded_ns: Nanos,
+    /// The recorded length less the tracer's own cost, which the prediction leaves out too.
+    pub baseline_ns: Nanos,
     /// How many steps the window is, if it is the steady steps.
     pub steps: Option<u64>,
     /// What would bound it then: the new critical path, most time first.
@@ -114,9 +116,14 @@ impl WhatIf {
     pub fn sentence(&self) -> String {
         let count = self.steps.unwrap_or(1).max(1) as f64;
         let [new, old] =
-            [self.span_ns, self.recorded_ns].map(|it| Nanos::from_f64(it.as_f64() / count));
-        let subject = if self.steps.is_some() { "A step" } else { "The window" };
-        let saved = (self.recorded_ns - self.span_ns).share_of(self.recorded_ns);
+            [self.span_ns, self.baseline_ns].map(|it| Nanos::from_f64(it.as_f64() / count));
+        let subject = match (self.steps.is_some(), self.baseline_ns == self.recorded_ns) {
+            (true, true) => "A step",
+            (true, false) => "Untraced, a step",
+            (false, true) => "The window",
+            (false, false) => "Untraced, the window",
+        };
+        let saved = (self.baseline_ns - self.span_ns).share_of(self.baseline_ns);
         let (share, way) =
             (crate::units::percent(saved.abs()), if saved < 0.0 { "more" } else { "less" });
         let time = match new.to_string() == old.to_string() {

@@ -224,6 +224,9 @@ pub struct DeviceReport {
     pub start_ns: Nanos,
     /// The length of the steady steps or of the chosen window; else from its first work to its last.
     pub span_ns: Nanos,
+    /// The span without the tracer's own cost, which gains come off; `null` where that was not measured.
+    #[serde(default)]
+    pub untraced_ns: Option<Nanos>,
     /// The union of kernels, copies and memsets.
     pub busy_ns: Nanos,
     /// The union of kernels.
@@ -234,6 +237,13 @@ pub struct DeviceReport {
     pub exposed_communication_ns: Nanos,
     /// Time with no kernel running, by cause, longest first. Adds up to `span_ns - kernel_ns`.
     pub stalls: Vec<StallTotal>,
+}
+
+impl DeviceReport {
+    /// The time that a gain on this GPU is a share of.
+    pub fn baseline(&self) -> Nanos {
+        self.untraced_ns.unwrap_or(self.span_ns)
+    }
 }
 
 /// What shows that a profiler did not record all of the GPUs' work.

@@ -64,7 +64,7 @@ fn note_rank(trace: &mut Trace, program: u32) {
     }
     match trace.processes.iter_mut().find(|process| process.pid == pid) {
         Some(process) => process.rank = rank,
-        None => trace.processes.push(Process { host: 0, pid, name: None, rank }),
+        None => trace.processes.push(Process { host: 0, pid, name: None, rank, call_cost: None }),
     }
 }
 

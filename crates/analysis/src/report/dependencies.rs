@@ -71,6 +71,7 @@ impl Analysis<'_> {
             changes: changes.to_vec(),
             span_ns: replay.range().duration(),
             recorded_ns: graph.range.duration(),
+            baseline_ns: graph.range.duration(),
             steps: steps.map(|(_, steps)| steps.list.len() as u64),
             bound: listed(parts, OF_WHAT_IF),
         })

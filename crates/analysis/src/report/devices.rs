@@ -19,6 +19,7 @@ pub(super) fn report(work: &DeviceWork, stalls: &DeviceStalls, names: &Names) ->
         kernel_count: computing().filter(|span| span.kind == SpanKind::Kernel).count() as u64,
         start_ns: work.span.start,
         span_ns: work.span.duration(),
+        untraced_ns: None,
         busy_ns: work.busy.total(),
         kernel_ns: work.computing.total(),
         kernel_sum_ns: computing().map(|span| span.duration()).sum(),

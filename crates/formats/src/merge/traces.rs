@@ -102,6 +102,7 @@ impl Rows {
             let known = &mut builder.trace[id];
             known.name = known.name.take().or_else(|| process.name.clone());
             known.rank = known.rank.or(process.rank);
+            known.call_cost = known.call_cost.or(process.call_cost);
             rows.processes.push(id);
         }
         for device in &part.devices {

@@ -75,7 +75,7 @@ impl TraceBuilder {
     /// The process `pid` on the host at position `host`.
     pub fn process(&mut self, host: u32, pid: &str) -> ProcessId {
         self.reserve_host(host);
-        let new = || Process { host, pid: pid.to_owned(), name: None, rank: None };
+        let new = || Process { host, pid: pid.to_owned(), name: None, rank: None, call_cost: None };
         let key = (host, pid.to_owned());
         ProcessId::new(row(&mut self.processes, &mut self.trace.processes, key, new))
     }

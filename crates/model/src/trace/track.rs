@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{DeviceId, ProcessId, TrackId};
+use crate::Nanos;
 
 /// A row of the timeline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +63,9 @@ pub struct Process {
     pub name: Option<String>,
     /// The process's rank in a distributed job.
     pub rank: Option<u32>,
+    /// What tracing added to each recorded API call on the calling thread, where that was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_cost: Option<Nanos>,
 }
 
 impl Process {

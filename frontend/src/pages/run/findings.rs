@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use ridgeline_geometry::viewport::framed;
-use ridgeline_model::report::Finding;
+use ridgeline_model::report::{DeviceReport, Finding};
 use ridgeline_model::units::percent;
 use ridgeline_model::{Culprit, Nanos, Report};
 
@@ -51,7 +51,7 @@ pub fn Findings(subject: Subject, findings: Vec<Finding>) -> impl IntoView {
 /// The span that a finding's gain would come off.
 fn span_of(finding: &Finding, report: &Report) -> Option<Nanos> {
     let mut devices = report.devices.iter();
-    devices.find(|device| Some(&device.id) == finding.device.as_ref()).map(|device| device.span_ns)
+    devices.find(|device| Some(&device.id) == finding.device.as_ref()).map(DeviceReport::baseline)
 }
 
 /// A line that opens. The first finding is open from the start, and so is a marked one.
