@@ -37,10 +37,16 @@ DEMANDED = {
 }
 
 
+def baseline_ns(report: Json) -> float:
+    """The time that the window would take with no tracer."""
+    device = report["devices"][0]
+    return float(device["untraced_ns"] or device["span_ns"])
+
+
 def gain(report: Json, causes: set[str]) -> float:
     """The largest share of the time that a finding with one of the causes would save."""
     gains = [it["gain_ns"] or 0 for it in report["findings"] if it["cause"] in causes]
-    return float(max(gains, default=0) / report["devices"][0]["span_ns"])
+    return max(gains, default=0) / baseline_ns(report)
 
 
 def first_finding(program: Program, report: Json) -> str:
@@ -69,8 +75,8 @@ def judge(program: Program, runs: list[Run]) -> Iterator[Score]:
     predicted, is_idle = gain(traced.report, cause), program.cause in IDLE_CAUSES
     if others:
         # Some idle time is left in most programs, and is then rightly the twin's finding too.
-        left = gain(others[0].report, cause) * others[0].report["devices"][0]["span_ns"]
-        allowed = predicted * traced.report["devices"][0]["span_ns"] / 2 if is_idle else 0
+        left = gain(others[0].report, cause) * baseline_ns(others[0].report)
+        allowed = predicted * baseline_ns(traced.report) / 2 if is_idle else 0
         problem = f"the twin still gains {left / 1e6:.1f} ms" * (left > allowed)
         yield Score("twins without the finding", program.name, problem)
     if len(others) > 1:

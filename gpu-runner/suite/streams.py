@@ -14,6 +14,7 @@ CASES = {
     "graph": "tuned",
     "default_stream": "tuned",
     "host_join": "tuned",
+    "host_callback": "tuned",
     "double_buffering": "tuned",
     "needless_event": "tuned",
     "slow_producer": "prepare",
@@ -32,7 +33,7 @@ def error_of(bench: Bench, name: str, factors: dict[str, float], slow: float, fa
     """By how much the prediction from the recording `name` misses the untraced time `fast`."""
     changes = [f"--what-if={changed}={factor}" for changed, factor in factors.items()]
     answer = json_of(bench.binary, "analyze", bench.folder / f"{name}.ridge", *changes)["what_if"]
-    predicted = slow * float(answer["span_ns"] / answer["recorded_ns"])
+    predicted = slow * float(answer["span_ns"] / answer["baseline_ns"])
     times = f"{slow / 1e3:.0f} to {fast / 1e3:.0f} µs, predicted {predicted / 1e3:.0f}"
     print(f"  {name}: {times} ({predicted / fast - 1:+.1%})")
     return abs(predicted / fast - 1)
@@ -73,3 +74,9 @@ def check_a_needless_event_is_named_with_its_line(bench: Bench) -> None:
     assert finding["cause"] == "transfer" and "second stream" not in finding["remedy"]
     assert "cudaStreamWaitEvent" in finding["summary"] and "streams.cu:" in finding["summary"]
     assert "timing" not in finding["summary"], "the wait was inferred, and not recorded"
+
+
+def check_a_graphs_kernels_have_the_lines_that_captured_them(bench: Bench) -> None:
+    lines = bench.trace("captured", bench.case("graph"))["gpu_time"]["lines"]
+    print(f"  {[line['name'] for line in lines]}")
+    assert len(lines) == 3 and all("fork_and_join" in line["name"] for line in lines), lines

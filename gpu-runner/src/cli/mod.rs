@@ -60,6 +60,12 @@ pub enum RunnerCommand {
     /// Lists NVIDIA's libraries and tools for a health check, which starts this itself.
     #[command(name = crate::health::SOFTWARE_COMMAND, hide = true)]
     Software,
+    /// Measures what CUPTI adds to a launch. `trace` starts this itself.
+    #[command(name = crate::trace::cupti_cost::COST_COMMAND, hide = true)]
+    CuptiCost {
+        /// The GPU's number.
+        ordinal: u32,
+    },
     /// Makes a Groth16 proof of a circom circuit, in snarkjs's JSON.
     #[command(after_help = examples(&[
         "prove key.zkey witness.wtns --proof proof.json --public public.json",
@@ -88,6 +94,9 @@ impl RunnerCommand {
             Self::Doctor(arguments) => doctor::run(&arguments),
             Self::CountedCase { request } => Ok(crate::execute::serve_profiler(&request)?),
             Self::Software => show(&crate::health::Software::find(), true, |_| String::new()),
+            Self::CuptiCost { ordinal } => {
+                show(&crate::trace::cupti_cost::measure(ordinal)?, true, |_| String::new())
+            }
             Self::Prove(arguments) => prove::run(&arguments),
             Self::Repetition => Ok(crate::execute::serve_parent()?),
             Self::SlurmJob { folder } => Ok(crate::remote::run_job(folder)?),

@@ -1,5 +1,6 @@
 //! Records what a program does on the GPU and on the host: another program, or this process.
 
+pub(crate) mod cupti_cost;
 mod journals;
 mod program;
 mod recorder;

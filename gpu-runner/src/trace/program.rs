@@ -15,7 +15,7 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use super::recorder::POLL;
 use super::recording::Subject;
 use super::standby::Listener;
-use super::{Capture, Depth, Recorder, TraceError, Traced, Trigger, WATCH_THREAD};
+use super::{Capture, Depth, Recorder, TraceError, Traced, Trigger, WATCH_THREAD, cupti_cost};
 use crate::devices;
 use crate::telemetry::{Readings, Sampler};
 
@@ -116,7 +116,10 @@ impl Program<'_> {
         let readings = telemetry.into_iter().map(|sampler| sampler.map(Sampler::finish));
         let readings: Vec<Readings> = readings.map(Option::unwrap_or_default).collect();
         self.is_complete = is_complete(self.subject.capture, &traced);
-        Ok(self.subject.recording(traced, readings, self.error()))
+        let mut recording = self.subject.recording(traced, readings, self.error());
+        let has_succeeded = self.status.get().copied().flatten().is_some_and(|it| it.success());
+        cupti_cost::add_to(&mut recording, has_succeeded);
+        Ok(recording)
     }
 
     /// A program that is told to stop once all that was asked for has been recorded has not

@@ -63,6 +63,12 @@ void join_on_host(int) {
     compute_for(500);
 }
 
+void through_host_callback(int) {
+    tuned<<<1, 1, 0, work>>>(halved_us);
+    CHECK(cudaLaunchHostFunc(work, [](void *) { compute_for(1000); }, nullptr));
+    last<<<1, 1, 0, work>>>(300);
+}
+
 // An upload needs only the kernel before the last to have finished with its buffer.
 void upload_and_compute(int buffer, cudaEvent_t awaited) {
     CHECK(cudaStreamWaitEvent(side, awaited));
@@ -118,6 +124,7 @@ int main(int argc, char **argv) {
     if (is("graph")) as_graph();
     if (is("default_stream")) timed(STEPS, through_default_stream);
     if (is("host_join")) timed(STEPS, join_on_host);
+    if (is("host_callback")) timed(STEPS, through_host_callback);
     if (is("double_buffering")) {
         timed(STEPS, [](int turn) { upload_and_compute(turn % 2, done[turn % 2]); });
     }

@@ -21,6 +21,8 @@ pub struct DeviceWork {
     pub stream: u32,
     /// The id that it shares with the call that queued it.
     pub correlation: u32,
+    /// Its node in a graph, or 0.
+    pub node: u64,
 }
 
 /// Declares the events together with their encoding: a tag, then each field in order.
@@ -101,11 +103,25 @@ events! {
     /// Pages of unified memory moved. The counter's kind and the cause are CUPTI's numbers.
     30 => Migration { start: i64, end: i64, device: u32, counter: u32, cause: u32, bytes: u64 }
     /// The call with this correlation id recorded an event on a stream.
-    40 => EventRecord { correlation: u32, stream: u32, event: u32 }
-    /// The call with this correlation id named a stream or an event to wait for, or one of each.
-    41 => Wait { correlation: u32, stream: u32, event: u32 }
-    /// A stream was created. Its flag is CUPTI's number.
-    42 => Stream { stream: u32, flag: u32 }
+    40 => EventRecord { correlation: u32, stream: u32, event: u64 }
+    /// The call with this correlation id made a stream's later work wait for an event.
+    41 => StreamWait { correlation: u32, stream: u32, event: u64 }
+    /// The call with this correlation id waited for an event.
+    42 => EventSync { correlation: u32, event: u64 }
+    /// The call with this correlation id waited for a stream.
+    43 => StreamSync { correlation: u32, stream: u32 }
+    /// The call with this correlation id launched a graph into a stream.
+    44 => GraphLaunch { correlation: u32, stream: u32 }
+    /// A stream was created that takes turns with its context's legacy default stream.
+    45 => BlockingStream { stream: u32, legacy: u32 }
+    /// The call with this correlation id made a node of a graph.
+    50 => GraphNode { node: u64, correlation: u32 }
+    /// A node of a graph was made to follow another.
+    51 => GraphDependency { node: u64, after: u64 }
+    /// A node of a graph was copied.
+    52 => GraphClone { node: u64, original: u64 }
+    /// Since the last such event, the tracer's own code took so long in so many calls of a thread.
+    60 => Cost { calls: u32, time: i64 }
 }
 
 /// A value with a place in a journal.
@@ -163,12 +179,13 @@ impl Wire for DeviceWork {
     fn put(&self, bytes: &mut Vec<u8>) {
         [self.start, self.end].put(bytes);
         [self.device, self.stream, self.correlation].put(bytes);
+        self.node.put(bytes);
     }
 
     fn take(bytes: &mut &[u8]) -> Option<Self> {
         let [start, end] = Wire::take(bytes)?;
         let [device, stream, correlation] = Wire::take(bytes)?;
-        Some(Self { start, end, device, stream, correlation })
+        Some(Self { start, end, device, stream, correlation, node: Wire::take(bytes)? })
     }
 }
 
@@ -179,7 +196,7 @@ mod tests {
     #[test]
     fn an_event_reads_back_whole_or_not_at_all() {
         let event = Event::Kernel {
-            work: DeviceWork { start: 1, end: 2, device: 3, stream: 4, correlation: 5 },
+            work: DeviceWork { start: 1, end: 2, device: 3, stream: 4, correlation: 5, node: 15 },
             name: 6,
             grid: [7, 8, 9],
             block: [10, 11, 12],

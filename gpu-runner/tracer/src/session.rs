@@ -21,6 +21,10 @@ const TRIGGER_FILE: &str = "trigger";
 const NEVER: i64 = i64::MAX;
 /// The extension of the file that a process leaves while CUPTI holds records of it.
 const UNDRAINED: &str = "undrained";
+/// How many threads' latest calls are kept. Threads that share a place only get sampled more often.
+const CALLERS: usize = 64;
+/// A thread whose last call into CUDA returned within this time is in the midst of launching.
+const LONGEST_PAUSE_US: u32 = 200;
 
 /// Which part of a program's life is recorded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -79,7 +83,13 @@ struct Shared {
     holders: AtomicI64,
     lost_events: AtomicU64,
     serial: AtomicU64,
+    latest_calls: [LatestCall; CALLERS],
 }
+
+/// A thread's id above the time of its latest call, in microseconds that wrap around. Each has a
+/// cache line of its own.
+#[repr(align(64))]
+struct LatestCall(AtomicU64);
 
 /// One recording in progress, as any of its processes sees it.
 #[derive(Debug)]
@@ -213,6 +223,22 @@ impl Session {
     /// How many events could not be written.
     pub fn lost_events(&self) -> u64 {
         self.shared().lost_events.load(Relaxed)
+    }
+
+    /// Whether a thread has only just called CUDA.
+    pub fn is_calling(&self, thread: u32) -> bool {
+        let latest = self.latest_call(thread).load(Relaxed);
+        let pause = ((now() / 1000) as u32).wrapping_sub(latest as u32);
+        (latest >> 32) as u32 == thread && pause <= LONGEST_PAUSE_US
+    }
+
+    pub(crate) fn note_call(&self, thread: u32, time: i64) {
+        let time = (time / 1000) as u32;
+        self.latest_call(thread).store(u64::from(thread) << 32 | u64::from(time), Relaxed);
+    }
+
+    fn latest_call(&self, thread: u32) -> &AtomicU64 {
+        &self.shared().latest_calls[thread as usize % CALLERS].0
     }
 
     pub(crate) fn count_lost_event(&self) {

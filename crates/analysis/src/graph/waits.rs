@@ -60,7 +60,7 @@ impl Waits {
         let recorded = trace
             .edges
             .iter()
-            .filter(|edge| edge.kind != EdgeKind::Backward)
+            .filter(|edge| edge.kind.is_wait())
             .filter(held)
             .map(|&edge| Wait { edge, inferred: false });
         let mut waits = Self { list: recorded.collect(), finished };

@@ -1,12 +1,12 @@
 //! Ties the kernels of a replayed graph to the calls that captured them.
 //!
-//! No profiler's file says which capture made which graph. A replay fits a capture that has as
-//! many launches, with the same kernels in the same order where the calls name theirs, as ROCm's do.
+//! Only the tracer says which call made which node. In other traces a replay fits a capture that has
+//! as many launches, with the same kernels in the same order where the calls name theirs, as ROCm's do.
 
 use std::collections::BTreeMap;
 
 use ridgeline_model::Nanos;
-use ridgeline_model::trace::{ProcessId, SpanId, SpanKind, Symbol};
+use ridgeline_model::trace::{EdgeKind, ProcessId, SpanId, SpanKind, Symbol};
 use ridgeline_names::Call;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,7 +36,10 @@ struct Fit {
 /// The capturing call of each kernel that has one.
 pub(super) fn match_replays(origins: &Origins) -> FxHashMap<SpanId, Captured> {
     let trace = origins.trace;
-    let (captures, mut found) = (captures(origins), FxHashMap::default());
+    let recorded = trace.edges.iter().filter(|edge| edge.kind == EdgeKind::Capture);
+    let recorded =
+        recorded.map(|edge| (edge.to, Captured { call: edge.from, doubts_shapes: false }));
+    let (captures, mut found) = (captures(origins), FxHashMap::from_iter(recorded));
     if captures.is_empty() {
         return found;
     }
@@ -48,7 +51,7 @@ pub(super) fn match_replays(origins: &Origins) -> FxHashMap<SpanId, Captured> {
     for (id, span) in trace.spans_with_ids().filter(|(_, span)| span.kind == SpanKind::Kernel) {
         let is_replay =
             |call: &SpanId| origins.blamed.host.names.call(&trace[*call]) == Call::GraphLaunch;
-        if let Some(call) = span.launch.filter(is_replay) {
+        if let Some(call) = span.launch.filter(is_replay).filter(|_| !found.contains_key(&id)) {
             replays.entry(call).or_default().push(id);
         }
     }

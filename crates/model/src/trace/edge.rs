@@ -43,11 +43,13 @@ pub enum EdgeKind {
     Collective = 6,
     /// A backward operator follows from its forward one. Both are on the host, and neither waits.
     Backward = 7,
+    /// A call on the host made the node of a graph that some work ran as. Neither waits.
+    Capture = 8,
 }
 
 impl EdgeKind {
     /// Every kind, at the position of its number.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Other,
         Self::Event,
         Self::HostWait,
@@ -56,6 +58,7 @@ impl EdgeKind {
         Self::HostCallback,
         Self::Collective,
         Self::Backward,
+        Self::Capture,
     ];
 
     /// The kind with a stored number.
@@ -74,7 +77,13 @@ impl EdgeKind {
             Self::HostCallback => "host callback",
             Self::Collective => "last rank",
             Self::Backward => "forward operator",
+            Self::Capture => "capture",
         }
+    }
+
+    /// Whether one end had to wait for the other.
+    pub fn is_wait(self) -> bool {
+        !matches!(self, Self::Backward | Self::Capture)
     }
 }
 
@@ -98,6 +107,8 @@ pub enum SyncCall {
     EventSync { event: u64 },
     /// Waited on the host for a stream.
     StreamSync { stream: u32 },
+    /// Launched a graph into a stream. Its branches run on other streams.
+    GraphLaunch { stream: u32 },
 }
 
 impl SyncCall {
@@ -174,8 +185,14 @@ pub(super) fn resolve(
     let mut streams: FxHashMap<StreamKey, Stream> = FxHashMap::default();
     let mut events: FxHashMap<(ProcessId, u64), Vec<SpanId>> = FxHashMap::default();
     let mut turns: FxHashMap<(ProcessId, TrackKind), Turns> = FxHashMap::default();
-    let mut edges = Vec::new();
+    let (mut edges, mut graph) = (Vec::new(), None::<LaunchedGraph>);
     for (call, span, sync) in made {
+        if let Some(LaunchedGraph { call, stream, branches, .. }) =
+            graph.take_if(|it| it.call != call)
+        {
+            let pending = &mut streams.entry(stream).or_default().pending;
+            branches.into_iter().for_each(|last| add_source(trace, pending, (last, call)));
+        }
         let track = &trace[trace[span].track];
         let process = track.process;
         let mut wait_for = |work: &[SpanId]| {
@@ -199,8 +216,16 @@ pub(super) fn resolve(
             Some(SyncCall::StreamSync { stream }) => {
                 wait_for(&streams.entry((process, stream)).or_default().tail());
             }
+            Some(SyncCall::GraphLaunch { stream }) => {
+                let (stream, branches) = ((process, stream), Vec::new());
+                let before = streams.entry(stream).or_default().tail();
+                graph = Some(LaunchedGraph { call, stream, before, branches });
+            }
             None => {
                 let Some(key) = keys[trace[span].track.index()] else { continue };
+                if let Some(graph) = graph.as_mut().filter(|graph| graph.stream != key) {
+                    graph.branch_off(trace, span, &mut edges);
+                }
                 if let Some(role) = roles.get(&key) {
                     let turns = turns.entry((process, track.kind)).or_default();
                     turns.take(&mut streams, (key, *role), span, &mut edges);
@@ -215,6 +240,30 @@ pub(super) fn resolve(
         }
     }
     edges
+}
+
+/// A graph's branches start after the earlier work of its stream, and end before the later.
+struct LaunchedGraph {
+    call: SpanId,
+    stream: StreamKey,
+    before: Vec<SpanId>,
+    /// The latest work on each of the other streams.
+    branches: Vec<SpanId>,
+}
+
+impl LaunchedGraph {
+    fn branch_off(&mut self, trace: &Trace, to: SpanId, edges: &mut Vec<Edge>) {
+        let is_beside = |work: &SpanId| trace[*work].track != trace[to].track;
+        match self.branches.iter().position(|work| !is_beside(work)) {
+            Some(at) => self.branches[at] = to,
+            None if self.branches.len() < MOST_SOURCES => {
+                self.branches.push(to);
+                let edge = |from| Edge { to, from, kind: EdgeKind::GraphNode, call: None };
+                edges.extend(self.before.iter().copied().filter(is_beside).map(edge));
+            }
+            None => {}
+        }
+    }
 }
 
 /// Of two pieces of one stream's work, waiting for the later is enough.

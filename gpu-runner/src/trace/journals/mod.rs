@@ -1,6 +1,8 @@
 //! Turns the journals of a session into spans.
 
+mod graphs;
 mod names;
+mod outline;
 mod process;
 mod stacks;
 #[cfg(test)]

@@ -10,8 +10,10 @@ use ridgeline_model::trace::{
 use ridgeline_model::{Device, TimeRange};
 use ridgeline_stacks::Stacks;
 use ridgeline_tracer::{DeviceWork, Event, JournalFile, TextId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::graphs::Graphs;
+use super::outline::Outline;
 use super::stacks::CallStacks;
 use super::{Notes, names};
 use crate::trace::window::Window;
@@ -36,6 +38,7 @@ pub fn add_to(
         gpus,
         notes,
         stacks: CallStacks::new(stacks),
+        graphs: Graphs::default(),
         texts: Vec::new(),
         symbols: Vec::new(),
         threads: FxHashMap::default(),
@@ -49,61 +52,10 @@ pub fn add_to(
             reader.add(event);
         }
     }
+    let trace = &mut reader.builder.trace;
+    trace[reader.process].call_cost = reader.outline.call_cost();
+    reader.graphs.add_to(trace);
     Ok(())
-}
-
-/// What must be known before spans can be made, since it may be in another journal or come later.
-#[derive(Default)]
-struct Outline {
-    gpus: FxHashMap<u32, Gpu>,
-    /// By a range's id, the thread that ended it and when.
-    range_ends: FxHashMap<u64, (u32, i64)>,
-    calling_threads: FxHashSet<u32>,
-    /// The highest correlation id among the captured calls.
-    last_call: Option<u32>,
-}
-
-struct Gpu {
-    uuid: [u8; 16],
-    name: Option<String>,
-    sm_count: u32,
-}
-
-impl Outline {
-    fn read(journals: &[JournalFile], window: &Window, notes: &mut Notes) -> io::Result<Self> {
-        let mut outline = Self::default();
-        let mut uses_cuda = false;
-        for journal in journals {
-            let mut texts = Vec::new();
-            for event in journal.events()? {
-                match event {
-                    Event::Text { text } => texts.push(text),
-                    Event::Device { device, uuid, name, sm_count } => {
-                        let name = texts.get(name as usize).cloned();
-                        outline.gpus.insert(device, Gpu { uuid, name, sm_count });
-                    }
-                    Event::RangeEnd { thread, time, id } => {
-                        outline.range_ends.insert(id, (thread, time));
-                    }
-                    Event::Call { thread, start, correlation, .. }
-                        if start < window.captured.end =>
-                    {
-                        outline.calling_threads.insert(thread);
-                        outline.last_call = outline.last_call.max(Some(correlation));
-                    }
-                    Event::Attached {} => uses_cuda = true,
-                    Event::Dropped { count } => notes.dropped += count,
-                    Event::Problem { message } => {
-                        uses_cuda = true;
-                        notes.problems.insert(message);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        notes.cuda_processes += u64::from(uses_cuda);
-        Ok(outline)
-    }
 }
 
 struct Reader<'a> {
@@ -114,6 +66,7 @@ struct Reader<'a> {
     process: ProcessId,
     outline: Outline,
     stacks: CallStacks<'a>,
+    graphs: Graphs,
     /// The current journal's texts, and the symbol of each that has been used.
     texts: Vec<String>,
     symbols: Vec<Option<Symbol>>,
@@ -154,6 +107,7 @@ impl Reader<'_> {
                 let span = self.host_span(thread, SpanKind::Api, name, start..end)?;
                 let call = self.builder.push(span);
                 self.stacks.attach(call, stack);
+                self.graphs.note_call(correlation, call);
                 self.builder.correlate_call(self.process, correlation.into(), call);
             }
             Event::Polls { thread, start, end, name, stack, count } => {
@@ -195,20 +149,32 @@ impl Reader<'_> {
                 self.builder.trace[track].name = self.texts.get(name as usize).cloned();
             }
             Event::EventRecord { correlation, stream, event } => {
-                let record = SyncCall::Record { stream, event: event.into() };
-                self.builder.synchronize(self.process, correlation.into(), record);
+                self.synchronize(correlation, SyncCall::Record { stream, event });
             }
-            Event::Wait { correlation, stream, event } => {
-                let wait = SyncCall::wait(stream, event)?;
-                self.builder.synchronize(self.process, correlation.into(), wait);
+            Event::StreamWait { correlation, stream, event } => {
+                self.synchronize(correlation, SyncCall::StreamWait { stream, event });
             }
-            Event::Stream { stream, flag } => {
-                self.builder.stream_role(self.process, stream, StreamRole::from_flag(flag)?);
+            Event::EventSync { correlation, event } => {
+                self.synchronize(correlation, SyncCall::EventSync { event });
+            }
+            Event::StreamSync { correlation, stream } => {
+                self.synchronize(correlation, SyncCall::StreamSync { stream });
+            }
+            Event::GraphLaunch { correlation, stream } => {
+                self.synchronize(correlation, SyncCall::GraphLaunch { stream });
+            }
+            Event::BlockingStream { stream, legacy } => {
+                self.builder.stream_role(self.process, stream, StreamRole::Blocking);
+                self.builder.stream_role(self.process, legacy, StreamRole::Legacy);
             }
             Event::Rank { rank } => self.builder.trace[self.process].rank = Some(rank),
-            other => self.stacks.read(&other, &self.texts)?,
+            other => self.stacks.read(&other, &self.texts).or(self.graphs.read(&other))?,
         }
         Some(())
+    }
+
+    fn synchronize(&mut self, correlation: u32, call: SyncCall) {
+        self.builder.synchronize(self.process, correlation.into(), call);
     }
 
     /// Work that was queued inside the window counts even if it ran after it.
@@ -247,6 +213,7 @@ impl Reader<'_> {
         let span = Span::new(self.stream(work), kind, name, range);
         let detail = Some(self.builder.detail(&detail));
         let span = self.builder.push(Span { detail, ..span });
+        self.graphs.note_work(work, span);
         self.builder.correlate_work(self.process, work.correlation.into(), span);
     }
 

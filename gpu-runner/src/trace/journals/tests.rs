@@ -1,4 +1,4 @@
-use ridgeline_model::trace::{HostMemory, SpanKind};
+use ridgeline_model::trace::{EdgeKind, HostMemory, SpanKind};
 use ridgeline_model::{DeviceKind, Nanos, Trace};
 use ridgeline_tracer::{Capture, DeviceWork, Event, Journal};
 
@@ -92,7 +92,7 @@ fn all_that_a_crash_lost_is_counted() {
 #[test]
 fn a_stream_that_waits_for_an_event_is_linked_to_the_work_before_its_record() {
     let events = [
-        Event::Wait { correlation: 3, stream: 2, event: 9 },
+        Event::StreamWait { correlation: 3, stream: 2, event: 9 },
         kernel(DeviceWork { stream: 2, ..work(170, 180, 4) }),
         Event::EventRecord { correlation: 2, stream: 1, event: 9 },
         kernel(DeviceWork { stream: 1, ..work(120, 168, 1) }),
@@ -102,4 +102,35 @@ fn a_stream_that_waits_for_an_event_is_linked_to_the_work_before_its_record() {
     let [edge] = trace.edges[..] else { panic!("{:?}", trace.edges) };
     let starts = [edge.from, edge.call.unwrap(), edge.to].map(|id| trace[id].start.0);
     assert_eq!(starts, [20, 30, 70]);
+}
+
+#[test]
+fn a_graphs_kernels_are_tied_to_their_capture_and_to_the_nodes_that_they_follow() {
+    let captured = [
+        Event::GraphNode { node: 1, correlation: 1 },
+        call(100, 1),
+        Event::GraphNode { node: 3, correlation: 2 },
+        // Node 2 is empty.
+        Event::GraphDependency { node: 2, after: 1 },
+        Event::GraphDependency { node: 3, after: 2 },
+        call(110, 2),
+        Event::GraphClone { node: 11, original: 1 },
+        Event::GraphClone { node: 13, original: 3 },
+        call(120, 3),
+        kernel(DeviceWork { stream: 1, node: 11, ..work(130, 140, 3) }),
+        kernel(DeviceWork { stream: 2, node: 13, ..work(170, 180, 3) }),
+    ];
+    let (trace, _) = read(&captured, &[]);
+    let edges =
+        trace.edges.iter().map(|it| (trace[it.from].start.0, trace[it.to].start.0, it.kind));
+    let expected =
+        [(0, 30, EdgeKind::Capture), (10, 70, EdgeKind::Capture), (30, 70, EdgeKind::GraphNode)];
+    assert_eq!(Vec::from_iter(edges), expected);
+}
+
+#[test]
+fn a_calls_cost_is_the_mean_of_what_the_tracer_timed() {
+    let costs = [Event::Cost { calls: 3, time: 900 }, Event::Cost { calls: 1, time: 1100 }];
+    let costs = [&costs[..], &[]].map(|events| read(events, &[]).0.processes[0].call_cost);
+    assert_eq!(costs, [Some(Nanos(500)), None]);
 }

@@ -84,7 +84,8 @@ impl ProcessTree {
         let sample = move || {
             while now() < session.window().end {
                 let started = now();
-                self.step(started, session.window().contains(&started));
+                let is_captured = session.window().contains(&started);
+                self.step(started, is_captured, &|thread| session.is_calling(thread));
                 let cost = Duration::from_nanos((now() - started) as u64);
                 let pause = PAUSE.max(cost.min(PAUSE * 5) * PAUSE_PER_COST);
                 if stop.recv_timeout(pause) != Err(mpsc::RecvTimeoutError::Timeout) {
@@ -103,7 +104,7 @@ impl ProcessTree {
         self.processes.push(Process::new(&self.proc, id));
     }
 
-    fn step(&mut self, time: i64, is_captured: bool) {
+    fn step(&mut self, time: i64, is_captured: bool, is_calling: &impl Fn(u32) -> bool) {
         if self.is_time_to_search(time) {
             self.search();
             self.searched_at = time;
@@ -121,7 +122,8 @@ impl ProcessTree {
         }
         if let Some(stacks) = &self.stacks {
             let alive = self.processes.iter().filter(|process| process.is_alive);
-            stacks.see(&alive.flat_map(Process::sightings).collect::<Vec<Sighting>>());
+            let sightings = alive.flat_map(|process| process.sightings(is_calling));
+            stacks.see(&sightings.collect::<Vec<Sighting>>());
         }
     }
 
@@ -229,7 +231,7 @@ mod tests {
             add_process(proc.path(), id, parent);
         }
         tree.add(10);
-        tree.step(LATEST_SEARCH_NS, true);
+        tree.step(LATEST_SEARCH_NS, true, &|_| false);
 
         let ids: Vec<u32> = tree.processes.iter().map(|process| process.id).collect();
         assert_eq!(ids, [10, 11, 12]);

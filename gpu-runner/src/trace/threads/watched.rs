@@ -100,12 +100,13 @@ impl Process {
     }
 
     /// The program's own threads, as the latest sample saw them.
-    pub fn sightings(&self) -> impl Iterator<Item = Sighting> {
+    pub fn sightings(&self, is_calling: &impl Fn(u32) -> bool) -> impl Iterator<Item = Sighting> {
         let threads = self.threads.iter().filter(|(_, it)| it.files.is_some() && !it.is_ours());
         threads.map(|(id, it)| Sighting {
             process: self.id,
             thread: *id,
             has_run: it.ran_since_sample,
+            is_calling: is_calling(*id),
         })
     }
 

@@ -40,6 +40,8 @@ pub struct Sighting {
     pub thread: u32,
     /// False only if it is known to have slept since it was last seen.
     pub has_run: bool,
+    /// Whether it has only just called CUDA.
+    pub is_calling: bool,
 }
 
 /// Samples the stacks of the threads that it is shown, until it is finished or dropped.
@@ -88,7 +90,7 @@ impl Sampler {
         for sighting in sightings {
             let timeline = schedule.threads.entry((sighting.process, sighting.thread));
             let timeline = timeline.or_insert_with(|| Timeline::new(time));
-            timeline.see(time, sighting.has_run);
+            timeline.see(time, sighting.has_run, sighting.is_calling);
             active += i64::from(timeline.is_active());
         }
         let period = SHORTEST_PERIOD_NS.max(active * PERIOD_PER_THREAD_NS);

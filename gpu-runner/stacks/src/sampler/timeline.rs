@@ -8,6 +8,9 @@ use crate::RawStack;
 const PERIOD_PER_HOLD: i64 = 50;
 /// A longer hold was mostly a wait for a CPU or for a system call, which the look did not cause.
 const LONGEST_HOLD_NS: i64 = 300_000;
+/// The period for a thread that does nothing but call CUDA. Each call has its stack anyway, and a
+/// hold, which leaves the caches cold, costs such a thread far more than it lasts.
+const CALLING_PERIOD_NS: i64 = 16_000_000;
 /// The period for a thread of which nothing could be read.
 const UNREADABLE_PERIOD_NS: i64 = 10_000_000;
 
@@ -32,6 +35,9 @@ pub struct Timeline {
     seen_at: i64,
     looked_at: i64,
     has_run: bool,
+    is_calling: bool,
+    /// Whether it was calling CUDA at the last look, and at every sighting since.
+    has_kept_calling: bool,
     is_looked_at: bool,
     is_unreadable: bool,
     mean_hold_ns: i64,
@@ -42,10 +48,11 @@ impl Timeline {
         Self { certain_until: time, has_run: true, looked_at: i64::MIN, ..Self::default() }
     }
 
-    pub fn see(&mut self, time: i64, has_run: bool) {
-        self.seen_at = time;
+    pub fn see(&mut self, time: i64, has_run: bool, is_calling: bool) {
+        (self.seen_at, self.is_calling) = (time, is_calling);
         self.has_run |= has_run;
-        if !self.has_run && !self.is_looked_at {
+        self.has_kept_calling &= is_calling;
+        if (!self.has_run || self.has_kept_calling) && !self.is_looked_at {
             self.certain_until = self.certain_until.max(time);
         }
     }
@@ -60,9 +67,11 @@ impl Timeline {
     pub fn begin_look(&mut self, time: i64, period: i64) -> bool {
         let own = self.mean_hold_ns * PERIOD_PER_HOLD;
         let own = if self.is_unreadable { UNREADABLE_PERIOD_NS } else { own };
+        let own = if self.has_kept_calling { own.max(CALLING_PERIOD_NS) } else { own };
         let is_due = self.has_run && !self.is_looked_at && time >= self.looked_at + period.max(own);
         if is_due {
             (self.looked_at, self.has_run, self.is_looked_at) = (time, false, true);
+            self.has_kept_calling = self.is_calling;
         }
         is_due
     }
@@ -107,7 +116,7 @@ mod tests {
         let [sleep, work] = ["sleep", "work"].map(|name| tree.intern([Site::Inferred(name)]));
         let (mut timeline, mut looks) = (Timeline::new(0), Vec::new());
         for time in (0..=140).step_by(10) {
-            timeline.see(time, time > 100);
+            timeline.see(time, time > 100, false);
             if timeline.begin_look(time, 20) {
                 let stack = if time > 100 { work } else { sleep };
                 let (time, held_ns) = (time..time, None);
@@ -117,5 +126,29 @@ mod tests {
         }
         assert_eq!(looks, [0, 110, 130]);
         assert_eq!(timeline.samples(), [(0..105, sleep.unwrap()), (105..140, work.unwrap())]);
+    }
+
+    #[test]
+    fn a_thread_is_spared_while_it_launches_and_its_next_work_gets_none_of_that_time() {
+        const MS: i64 = 1_000_000;
+        let mut tree = Tree::default();
+        let [launch, work] = ["launch", "work"].map(|name| tree.intern([Site::Inferred(name)]));
+        let (mut timeline, mut looks) = (Timeline::new(0), Vec::new());
+        for time in (0..=30).map(|it| it * MS) {
+            let is_calling = time < 26 * MS;
+            timeline.see(time, true, is_calling);
+            if timeline.begin_look(time, 2 * MS) {
+                let (stack, held_ns) = (if is_calling { launch } else { work }, None);
+                looks.push(time / MS);
+                timeline.end_look(Some(Found {
+                    stack,
+                    time: time..time,
+                    held_ns,
+                    is_provisional: false,
+                }));
+            }
+        }
+        assert_eq!(looks, [0, 16, 26, 28, 30]);
+        assert_eq!(timeline.samples()[1], (25 * MS + MS / 2..30 * MS, work.unwrap()));
     }
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 
 use super::{Recorder, start_capture};
 use crate::call_timer::{self, CallTimer};
-use crate::cupti::buffers;
 use crate::cupti::calls::{self, CallData, CallId, MANAGED_ALLOCATIONS};
+use crate::cupti::{buffers, graphs};
 use crate::{Event, now};
 
 /// The callback ids of `cuProfilerStart` and `cuProfilerStop`, which the runtime's twins call.
@@ -20,16 +20,27 @@ pub extern "C" fn clock() -> u64 {
 }
 
 pub unsafe extern "C" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *const c_void) {
-    // SAFETY: only API callbacks are enabled, and this is the data that they are given.
+    let new = || {
+        let recorder = Recorder::active()?;
+        Some(CallTimer::new(
+            recorder.session.clone(),
+            &recorder.loaded.cupti,
+            &recorder.loaded.calls,
+        ))
+    };
+    if domain == graphs::RESOURCE {
+        // SAFETY: the only such callbacks that are enabled are about graphs, and get this data.
+        return call_timer::with(new, |timer| timer.change_graph(id, unsafe { &*data.cast() }));
+    }
+    // SAFETY: the other callbacks that are enabled are of calls, and get this data.
     let data = unsafe { &*data.cast::<CallData>() };
-    let new = || Recorder::active().map(|it| CallTimer::new(it.session.clone(), &it.loaded.calls));
     if MANAGED_ALLOCATIONS.contains(&(domain, id)) && !on_managed_allocation(data.site == ON_ENTRY)
     {
         return;
     }
     match ((domain, id), data.site == ON_ENTRY) {
         (call @ (PROFILER_START | PROFILER_STOP), is_entry) => on_profiler_call(call, is_entry),
-        (call, true) => call_timer::with(new, |timer| timer.enter(call)),
+        (call, true) => call_timer::with(new, |timer| timer.enter(call, data)),
         (call, false) => call_timer::with(new, |timer| timer.leave(call, data)),
     }
 }

@@ -11,7 +11,7 @@ use std::{mem, ptr};
 
 use self::callbacks::{PROFILER_START, PROFILER_STOP, clock, on_call, read_buffer};
 use crate::cupti::calls::{Calls, MANAGED_ALLOCATIONS};
-use crate::cupti::{Cupti, SUCCESS, Subscriber, buffers, records, synchronization, unified_memory};
+use crate::cupti::{Cupti, SUCCESS, Subscriber, buffers, records, unified_memory};
 use crate::{CuptiError, Event, FLUSH_THREAD, Journal, Session, Trigger, call_timer, lock};
 
 /// `CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM`, so that ids equal those in `/proc`.
@@ -189,7 +189,6 @@ impl Recorder {
             calls.switch(cupti, self.subscriber, on);
             KINDS.into_iter().try_for_each(|kind| cupti.check(switch(kind)))?;
         }
-        synchronization::switch(cupti, on);
         self.record_migrations(true);
         Ok(())
     }

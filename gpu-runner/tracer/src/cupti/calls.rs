@@ -3,11 +3,13 @@
 //! The table of calls chooses them by name, since ids are added every release.
 
 use std::collections::HashMap;
+use std::ffi::c_void;
 use std::ptr;
 
 use ridgeline_names::{Call, is_traced};
 
-use super::{Cupti, SUCCESS, Subscriber, c_text};
+use super::ordering::Ordering;
+use super::{Cupti, SUCCESS, Subscriber, c_text, graphs};
 
 /// `CUpti_CallbackDomain`.
 pub const DRIVER: u32 = 1;
@@ -21,9 +23,12 @@ pub type CallId = (u32, u32);
 pub struct CallData {
     /// 0 on entry, and 1 on exit.
     pub site: u32,
-    _name_and_arguments: [usize; 2],
+    _name: usize,
+    /// A structure of the arguments, in order. Those that are read are a word apart.
+    pub(super) arguments: *const *mut c_void,
     result: *const u32,
-    _symbol_and_context: [usize; 2],
+    _symbol: usize,
+    pub(super) context: *mut c_void,
     _context_id: u32,
     _scratch: usize,
     pub correlation: u32,
@@ -34,8 +39,17 @@ impl CallData {
     pub fn is_pending(&self) -> bool {
         /// `cudaErrorNotReady` and `CUDA_ERROR_NOT_READY`.
         const NOT_READY: u32 = 600;
+        self.status().is_none_or(|status| status == NOT_READY)
+    }
+
+    /// On the exit from a call, whether it did what it was asked.
+    pub fn has_succeeded(&self) -> bool {
+        self.status() == Some(0)
+    }
+
+    fn status(&self) -> Option<u32> {
         // SAFETY: on exit, CUPTI points at the call's status.
-        unsafe { self.result.as_ref() }.is_none_or(|status| *status == NOT_READY)
+        unsafe { self.result.as_ref() }.copied()
     }
 }
 
@@ -46,10 +60,32 @@ pub const MANAGED_ALLOCATIONS: [CallId; 2] = [(RUNTIME, 206), (DRIVER, 371)];
 /// Above the highest callback id of any domain.
 const ID_LIMIT: u32 = 2048;
 
+/// One of CUDA's functions.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    /// The name that a programmer types.
+    pub name: &'static str,
+    pub class: Call,
+    pub ordering: Option<Ordering>,
+    /// Whether its null stream is the calling thread's own default stream.
+    pub is_per_thread: bool,
+}
+
+impl Function {
+    fn named(symbol: &'static str) -> Self {
+        let (name, is_per_thread) = (without_suffixes(symbol), symbol.contains("_ptsz"));
+        Self { name, class: Call::of(name), ordering: Ordering::of(name), is_per_thread }
+    }
+
+    fn is_recorded(&self) -> bool {
+        is_traced(self.name) || self.ordering.is_some()
+    }
+}
+
 /// The calls that are recorded.
 #[derive(Debug)]
 pub struct Calls {
-    names: HashMap<CallId, &'static str>,
+    functions: HashMap<CallId, Function>,
     /// The few that create a context. Every launch asks, and a scan is sooner than a hash.
     creators: Vec<CallId>,
 }
@@ -59,26 +95,28 @@ impl Calls {
         let named = [DRIVER, RUNTIME].into_iter().flat_map(|domain| {
             (1..ID_LIMIT).filter_map(move |id| Some(((domain, id), name(cupti, domain, id)?)))
         });
-        let names: HashMap<_, _> = named.filter(|(_, name)| is_traced(name)).collect();
-        let creators = names.iter().filter(|(_, name)| Call::of(name) == Call::CreateContext);
-        Self { creators: creators.map(|(call, _)| *call).collect(), names }
+        let all = named.map(|(call, symbol)| (call, Function::named(symbol)));
+        let functions: HashMap<_, _> = all.filter(|(_, it)| it.is_recorded()).collect();
+        let creators = functions.iter().filter(|(_, it)| it.class == Call::CreateContext);
+        Self { creators: creators.map(|(call, _)| *call).collect(), functions }
     }
 
     pub fn creates_context(&self, call: CallId) -> bool {
         self.creators.contains(&call)
     }
 
-    /// The name of a call that is recorded.
-    pub fn name(&self, call: CallId) -> Option<&'static str> {
-        self.names.get(&call).copied()
+    /// The function of a call that is recorded.
+    pub fn function(&self, call: CallId) -> Option<Function> {
+        self.functions.get(&call).copied()
     }
 
-    /// Switches the callbacks of the recorded calls on or off.
+    /// Switches the callbacks of the recorded calls and of graphs' nodes on or off.
     ///
     /// # Safety
     /// The subscriber must be alive.
     pub unsafe fn switch(&self, cupti: &Cupti, subscriber: Subscriber, on: bool) {
-        for (domain, id) in self.names.keys().filter(|call| !MANAGED_ALLOCATIONS.contains(call)) {
+        let calls = self.functions.keys().filter(|call| !MANAGED_ALLOCATIONS.contains(call));
+        for (domain, id) in calls.chain(&graphs::CALLBACKS) {
             // SAFETY: the caller vouches for the subscriber. A retired call may be refused.
             unsafe { (cupti.enable_callback)(on.into(), subscriber, *domain, *id) };
         }
@@ -91,7 +129,7 @@ fn name(cupti: &Cupti, domain: u32, id: u32) -> Option<&'static str> {
     let name = unsafe {
         ((cupti.callback_name)(domain, id, &raw mut name) == SUCCESS).then(|| c_text(name))?
     };
-    str::from_utf8(name).ok().map(without_suffixes)
+    str::from_utf8(name).ok()
 }
 
 /// The name that a programmer types: `cudaMemcpy` for `cudaMemcpy_ptds_v7000`.
@@ -107,6 +145,7 @@ mod tests {
     #[test]
     fn fields_lie_where_the_headers_put_them() {
         assert_eq!(std::mem::offset_of!(CallData, result), 24);
+        assert_eq!(std::mem::offset_of!(CallData, context), 40);
         assert_eq!(std::mem::offset_of!(CallData, correlation), 64);
     }
 
@@ -119,8 +158,8 @@ mod tests {
             "cuCtxGetCurrent",
             "cudaStreamIsCapturing_v10000",
         ];
-        let plain = names.into_iter().map(without_suffixes);
-        let recorded: Vec<_> = plain.filter(|name| is_traced(name)).collect();
-        assert_eq!(recorded, ["cudaLaunchKernel", "cuMemcpyHtoDAsync"]);
+        let recorded = names.into_iter().map(Function::named).filter(Function::is_recorded);
+        let recorded: Vec<_> = recorded.map(|it| (it.name, it.is_per_thread)).collect();
+        assert_eq!(recorded, [("cudaLaunchKernel", true), ("cuMemcpyHtoDAsync", false)]);
     }
 }

@@ -3,8 +3,9 @@
 pub mod buffers;
 pub mod calls;
 pub mod driver;
+pub mod graphs;
+pub mod ordering;
 pub mod records;
-pub mod synchronization;
 pub mod unified_memory;
 
 use std::ffi::{CStr, c_char, c_void};
@@ -86,9 +87,8 @@ pub struct Cupti {
     pub next_record: unsafe extern "C" fn(*mut u8, usize, *mut *const u8) -> Status,
     pub dropped_records: unsafe extern "C" fn(*mut c_void, u32, *mut usize) -> Status,
     configure_unified_memory: Option<unified_memory::Configure>,
-    time_events: Option<synchronization::Switch>,
-    record_pending_polls: Option<synchronization::Switch>,
-    version: u32,
+    stream_id: unsafe extern "C" fn(*mut c_void, *mut c_void, u8, *mut u32) -> Status,
+    node_id: unsafe extern "C" fn(*mut c_void, *mut u64) -> Status,
     result_name: unsafe extern "C" fn(Status, *mut *const c_char) -> Status,
 }
 
@@ -130,9 +130,8 @@ impl Cupti {
                     &library,
                     c"cuptiActivityConfigureUnifiedMemoryCounter",
                 ),
-                time_events: function(&library, c"cuptiActivityEnableCudaEventDeviceTimestamps"),
-                record_pending_polls: function(&library, c"cuptiActivityEnableAllSyncRecords"),
-                version,
+                stream_id: function(&library, c"cuptiGetStreamIdEx")?,
+                node_id: function(&library, c"cuptiGetGraphNodeId")?,
                 result_name: function(&library, c"cuptiGetResultString")?,
             };
             library.into_raw();

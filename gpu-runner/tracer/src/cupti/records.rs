@@ -5,7 +5,7 @@
 
 use std::ffi::c_char;
 
-use super::{c_text, synchronization, unified_memory};
+use super::{c_text, unified_memory};
 use crate::{DeviceWork, Event, Journal};
 
 // `CUpti_ActivityKind`.
@@ -37,11 +37,13 @@ struct Kernel {
     correlation: u32,
     _grid_id: i64,
     name: *const c_char,
+    _submission_and_shared_memory: [u64; 4],
+    node: u64,
 }
 
-/// A copy or a memset. In a peer copy, `LATER` more words come before the correlation id.
+/// A copy or a memset. A peer copy has `LATER` more words before the correlation id, and fewer after.
 #[repr(C)]
-struct Transfer<const LATER: usize> {
+struct Transfer<const LATER: usize = 0, const REST: usize = 4> {
     _kind: u32,
     direction: u8,
     source: u8,
@@ -55,6 +57,8 @@ struct Transfer<const LATER: usize> {
     stream: u32,
     _peers: [u32; LATER],
     correlation: u32,
+    _rest_and_reserved: [u32; REST],
+    node: u64,
 }
 
 #[repr(C)]
@@ -82,15 +86,10 @@ pub unsafe fn write(record: *const u8, journal: &mut Journal) {
                 let kernel = &*record.cast::<Kernel>();
                 Some(kernel.event(c_text(kernel.name), journal))
             }
-            COPY => Some((*record.cast::<Transfer<0>>()).copy()),
-            PEER_COPY => Some((*record.cast::<Transfer<4>>()).copy()),
-            MEMSET => Some((*record.cast::<Transfer<0>>()).memset()),
+            COPY => Some((*record.cast::<Transfer>()).copy()),
+            PEER_COPY => Some((*record.cast::<Transfer<4, 2>>()).copy()),
+            MEMSET => Some((*record.cast::<Transfer>()).memset()),
             OVERHEAD => (*record.cast::<Overhead>()).event(journal),
-            synchronization::EVENT_RECORD => {
-                Some((*record.cast::<synchronization::EventRecord>()).event())
-            }
-            synchronization::STREAM => Some((*record.cast::<synchronization::Stream>()).event()),
-            synchronization::WAIT => (*record.cast::<synchronization::Wait>()).event(),
             unified_memory::KIND => (*record.cast::<unified_memory::Record>()).event(),
             _ => None,
         }
@@ -109,6 +108,7 @@ impl Kernel {
                 device: self.device,
                 stream: self.stream,
                 correlation: self.correlation,
+                node: self.node,
             },
             name: journal.intern(name),
             grid: self.grid,
@@ -119,7 +119,7 @@ impl Kernel {
     }
 }
 
-impl<const LATER: usize> Transfer<LATER> {
+impl<const LATER: usize, const REST: usize> Transfer<LATER, REST> {
     fn work(&self) -> DeviceWork {
         DeviceWork {
             start: self.start,
@@ -127,6 +127,7 @@ impl<const LATER: usize> Transfer<LATER> {
             device: self.device,
             stream: self.stream,
             correlation: self.correlation,
+            node: self.node,
         }
     }
 
@@ -181,8 +182,10 @@ mod tests {
         assert_eq!(offset_of!(Kernel, grid), 52);
         assert_eq!(offset_of!(Kernel, correlation), 92);
         assert_eq!(offset_of!(Kernel, name), 104);
-        assert_eq!(offset_of!(Transfer<0>, correlation), 44);
-        assert_eq!(offset_of!(Transfer<4>, correlation), 60);
+        assert_eq!(offset_of!(Transfer, correlation), 44);
+        assert_eq!(offset_of!(Transfer<4, 2>, correlation), 60);
+        assert_eq!(offset_of!(Kernel, node), 144);
+        assert_eq!((offset_of!(Transfer, node), offset_of!(Transfer<4, 2>, node)), (64, 72));
         assert_eq!(offset_of!(Overhead, start), 24);
     }
 }

@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, c_int, c_void};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::{env, mem, process};
@@ -40,6 +41,8 @@ struct Python {
     interpreter: Interpreter,
     is_initialized: unsafe extern "C" fn() -> c_int,
     thread_state: unsafe extern "C" fn() -> *mut c_void,
+    /// The addresses of the interpreter's machine code.
+    code: Range<u64>,
     /// Whether a stack has been read through the kernel, which shows that the offsets are right.
     is_proven: AtomicBool,
 }
@@ -52,6 +55,8 @@ impl Python {
             (!address.is_null()).then_some(address as u64)
         };
         let is_readable = ProcessMemory(process::id()).word(symbol(c"_PyRuntime")?, 0).is_some();
+        let maps = Maps::read("self").unwrap_or_default();
+        let code = maps.find(symbol(c"Py_IsInitialized")?).map_or(0..0, |it| it.addresses.clone());
         // SAFETY: `find` reads only the exported variables, and the types are those of `Python.h`.
         unsafe {
             Some(Self {
@@ -62,6 +67,7 @@ impl Python {
                 thread_state: mem::transmute::<u64, unsafe extern "C" fn() -> *mut c_void>(symbol(
                     c"PyGILState_GetThisThreadState",
                 )?),
+                code,
                 // Where the kernel will not read for us, the version has to be proof enough.
                 is_proven: AtomicBool::new(!is_readable),
             })
@@ -90,9 +96,17 @@ impl Python {
     fn hash(&self, frames: &[Activation]) -> u64 {
         let words = frames.iter().flat_map(|frame| {
             let code = self.interpreter.code(&own_frames(), frame.code);
-            [frame.code, frame.instruction, code.map_or(0, |code| code.fingerprint())]
+            [frame.code, frame.instruction, frame.anchor, code.map_or(0, |code| code.fingerprint())]
         });
         words.fold(0, mix)
+    }
+
+    /// Whether a slot is the interpreter's own, between Python's frames. Most slots are, and those
+    /// frames say all that they would.
+    fn implies(&self, frames: &[Activation], (slot, return_address): (u64, u64)) -> bool {
+        let ends = frames.first().zip(frames.last()).filter(|(inner, _)| inner.anchor != 0);
+        ends.is_some_and(|(inner, outer)| (inner.anchor..outer.anchor).contains(&slot))
+            && self.code.contains(&return_address)
     }
 
     fn site(&self, frame: &Activation) -> Option<(u64, Site)> {
@@ -175,7 +189,8 @@ impl CallSites {
         journal.write(&Event::Stack {});
         self.written += 1;
         let sites = &mut self.known.entry(key).or_default().sites;
-        if let Some(slots) = slots.filter(|_| sites.len() < MOST_SITES_OF_A_KEY) {
+        if let Some(mut slots) = slots.filter(|_| sites.len() < MOST_SITES_OF_A_KEY) {
+            slots.retain(|slot| !python.is_some_and(|it| it.implies(&self.frames, *slot)));
             sites.push(CallSite { number: self.written, slots });
         }
         self.earned_at = self.earned_at.max(started) + (now() - started) * UNWINDING_SHARE;
@@ -185,7 +200,7 @@ impl CallSites {
 
 impl Candidates {
     fn find(&mut self) -> Option<StackNumber> {
-        // A slot is read only if those inside it matched, so its frame is on the stack.
+        // A slot is read only if the frames inside it matched, so its own is on the stack.
         let holds = |(slot, value): &(u64, u64)| own_frames().word(*slot, 0) == Some(*value);
         let sites = self.sites.iter().enumerate();
         let mut sites = sites.clone().skip(self.last).chain(sites.take(self.last));

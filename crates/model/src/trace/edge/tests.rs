@@ -6,6 +6,8 @@ use crate::{Nanos, TimeRange};
 enum Made {
     Launch(&'static str, u32),
     Sync(&'static str, SyncCall),
+    /// Work of the graph that was launched so many places earlier.
+    Node(&'static str, u32, u64),
 }
 use Made::*;
 
@@ -16,13 +18,14 @@ fn edges(program: &[Made], roles: &[(u32, StreamRole)]) -> Vec<String> {
     let thread = builder.track(process, TrackKind::Thread, "1");
     for (id, made) in program.iter().enumerate().rev() {
         let (id, at) = (id as u64, Nanos(id as i64 * 10));
-        let (Launch(name, _) | Sync(name, _)) = made;
+        let (Launch(name, _) | Sync(name, _) | Node(name, ..)) = made;
         let range = TimeRange::new(at, at + Nanos(1));
         let call = builder.span(thread, SpanKind::Api, name, range);
         builder.correlate_call(process, id, call);
         match made {
             Sync(_, sync) => builder.synchronize(process, id, *sync),
-            Launch(_, stream) => {
+            Launch(_, stream) | Node(_, stream, _) => {
+                let id = if let Node(.., back) = made { id - back } else { id };
                 let track =
                     builder.track(process, TrackKind::Stream { device }, &stream.to_string());
                 let work = builder.span(track, SpanKind::Kernel, name, range.shifted(Nanos(2)));
@@ -79,4 +82,17 @@ fn only_blocking_streams_take_turns_with_the_default_stream() {
     ];
     let roles = [(7, StreamRole::Legacy), (1, StreamRole::Blocking)];
     assert_eq!(edges(&program, &roles), ["a>default", "default>b"]);
+}
+
+#[test]
+fn a_graphs_branch_runs_between_the_earlier_and_the_later_work_of_its_stream() {
+    let program = [
+        Launch("before", 1),
+        Sync("", GraphLaunch { stream: 1 }),
+        Node("first", 2, 1),
+        Node("second", 2, 2),
+        Node("beside", 1, 3),
+        Launch("after", 1),
+    ];
+    assert_eq!(edges(&program, &[]), ["before>first", "second>after"]);
 }
