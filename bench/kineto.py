@@ -2,10 +2,12 @@
 
 A host thread runs steps of operators nested one to three deep. The innermost launches a kernel on
 one of three streams or a copy on a fourth, and now and then the host waits for the device. The
-same arguments give the same bytes.
+same arguments give the same bytes. The ranks of a job also all-reduce after each wait.
 """
 
 import argparse
+import gzip
+import io
 import random
 from pathlib import Path
 from typing import TextIO
@@ -13,12 +15,17 @@ from typing import TextIO
 PID = 3107
 KERNEL_STREAMS = (7, 15, 16)
 COPY_STREAM = 21
+COLLECTIVE_STREAM = 28
 # Holistic Trace Analysis takes time in proportion to events times steps, so the steps are few.
 STEPS = 10
 LAUNCHES_BETWEEN_WAITS = 200
 # Three operators, a call, its work, the two ends of their arrow, and a wait.
 LARGEST_LAUNCH = 8
 FEWEST_EVENTS = 1000
+# An operator, a launch, its kernel and a wait.
+COLLECTIVE_EVENTS = 4
+# By how many nanoseconds the straggler is late for each all-reduce, and how long that then takes.
+LATE, ALL_REDUCE = 600_000, 400_000
 
 OPERATORS = ("aten::linear", "aten::layer_norm", "aten::addmm", "aten::gelu")
 COPIES = ("Memcpy HtoD (Pinned -> Device)", "Memcpy DtoH (Device -> Pinned)")
@@ -35,8 +42,8 @@ KERNELS = (
 class Profile:
     """Keeps the host's and the streams' clocks, and writes an event for all that they do."""
 
-    def __init__(self, out: TextIO, seed: int) -> None:
-        self.out = out
+    def __init__(self, out: TextIO, seed: int, ranks: int = 1, is_late: bool = False) -> None:
+        self.out, self.ranks, self.is_late = out, ranks, is_late
         self.random = random.Random(seed).random
         self.now = 10**9
         self.idle_at = dict.fromkeys((*KERNEL_STREAMS, COPY_STREAM), self.now)
@@ -44,7 +51,7 @@ class Profile:
         self.written = 0
 
     def write(self, events: int) -> None:
-        self.out.write('{"schemaVersion": 1, "distributedInfo": {"rank": 0}, "traceEvents": [')
+        """Writes all that follows a file's `head`."""
         self.name("process", PID, PID, "trainer")
         self.name("thread", PID, PID, "main")
         self.name("process", 0, 0, "GPU 0")
@@ -63,6 +70,8 @@ class Profile:
             launches += 1
             if launches % LAUNCHES_BETWEEN_WAITS == 0:
                 self.wait()
+                if self.ranks > 1 and self.written + COLLECTIVE_EVENTS <= body_end:
+                    self.all_reduce()
         while self.written < body_end:
             self.close("cpu_op", "aten::view", self.now)
         self.wait()
@@ -109,6 +118,21 @@ class Profile:
         end, link = self.spend(2_000, 5_000), self.correlation()
         self.span("cuda_runtime", "cudaDeviceSynchronize", PID, PID, start, end, link)
 
+    def all_reduce(self) -> None:
+        """Every rank keeps one clock, since the others wait in the kernel for the straggler."""
+        start, link = self.now, self.correlation()
+        called = start + 2_000 + LATE * self.is_late
+        joined, end = called + 10_000, start + 12_000 + LATE + ALL_REDUCE
+        facts = (
+            f'{link}, "device": 0, "stream": {COLLECTIVE_STREAM}, "Collective name": "allreduce", '
+            f'"In msg nelems": 4194304, "dtype": "Float", "Group size": {self.ranks}'
+        )
+        self.span("cpu_op", "aten::stack", PID, PID, start, called, "")
+        self.span("cuda_runtime", "cudaLaunchKernel", PID, PID, called, called + 6_000, link)
+        self.span("kernel", "ncclDevKernel_AllReduce", 0, COLLECTIVE_STREAM, joined, end, facts)
+        self.now, link = end + 3_000, self.correlation()
+        self.span("cuda_runtime", "cudaDeviceSynchronize", PID, PID, joined, self.now, link)
+
     def close(self, category: str, name: str, start: int) -> None:
         """Ends a span of the host that began at `start`."""
         self.last_id += 1
@@ -143,12 +167,32 @@ class Profile:
         self.written += 1
 
 
+def head(job: str) -> str:
+    return f'{{"schemaVersion": 1, "distributedInfo": {{{job}}}, "traceEvents": ['
+
+
+def write_job(folder: Path, events: int, ranks: int) -> None:
+    """Writes a gzipped trace for each rank. The last is the straggler, and the others are alike."""
+    bodies = []
+    for is_late in False, True:
+        out = io.StringIO()
+        Profile(out, 0, ranks, is_late).write(events)
+        bodies.append(gzip.compress(out.getvalue().encode(), compresslevel=4, mtime=0))
+    partial = folder.with_suffix(".partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    for rank in range(ranks):
+        own = gzip.compress(head(f'"rank": {rank}, "world_size": {ranks}').encode(), mtime=0)
+        (partial / f"rank-{rank}.json.gz").write_bytes(own + bodies[rank == ranks - 1])
+    partial.replace(folder)
+
+
 def write(path: Path, events: int, seed: int = 0) -> None:
     """Writes a trace of exactly `events` events. It appears at `path` only once it is whole."""
     if events < FEWEST_EVENTS:
         raise SystemExit(f"error: a trace needs at least {FEWEST_EVENTS} events, not {events}")
     partial = path.with_suffix(".partial")
     with partial.open("w", encoding="ascii") as out:
+        out.write(head('"rank": 0'))
         Profile(out, seed).write(events)
     partial.replace(path)
 

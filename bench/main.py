@@ -22,6 +22,9 @@ HOLISTIC = (
     "TraceAnalysis(trace_dir=sys.argv[1]).get_temporal_breakdown(visualize=False)"
 )
 VIEWPORT_REQUESTS = 400
+# A kernel, an operator and a cause.
+CHANGES = ("tiled_gemm=0.5", "aten::linear=0.5", "synchronization=0")
+RANKS = 64
 
 
 def count(events: int) -> str:
@@ -67,7 +70,8 @@ class Bench:
     def usage(self, *command: str | Path) -> Usage:
         samples = [measure(list(map(str, command))) for _ in range(self.repeats)]
         time = statistics.median(sample.seconds for sample in samples)
-        return Usage(time, max(sample.mebibytes for sample in samples))
+        cpu_time = statistics.median(sample.cpu_seconds for sample in samples)
+        return Usage(time, max(sample.mebibytes for sample in samples), cpu_time)
 
     def analysis(self, events: int) -> Usage:
         if events not in self.analyses:
@@ -138,6 +142,27 @@ def scaling(bench: Bench) -> Iterator[Row]:
     yield growth(what, mebibytes, large.mebibytes, small.mebibytes, bench.events, 12)
 
 
+def what_if(bench: Bench) -> Iterator[Row]:
+    run, server = bench.run(bench.events), bench.server
+    times = [[server.what_if_seconds(run, it) for _ in range(bench.repeats)] for it in CHANGES]
+    slowest = max(map(statistics.median, times))
+    what, beside = f"what-if, {count(bench.events)} events", f"the first {seconds(times[0][0])}"
+    yield Row(what, seconds(slowest), beside, "under 300 ms", slowest < 0.3)
+
+
+def ranks(bench: Bench) -> Iterator[Row]:
+    folder = bench.folder / "traces" / f"{RANKS}x{bench.events}"
+    if not folder.exists():
+        print(f"Writing {RANKS} ranks of {count(bench.events)} events", file=sys.stderr)
+        kineto.write_job(folder, bench.events, RANKS)
+    ours = measure([str(bench.binary), "analyze", "--json", str(folder)])
+    what = f"`analyze`, {RANKS} ranks of {count(bench.events)} events"
+    cores = f"{ours.cpu_seconds / ours.seconds:.1f} of {len(os.sched_getaffinity(0))} cores busy"
+    yield Row(what, seconds(ours.seconds), cores)
+    memory = mebibytes(ours.mebibytes)
+    yield Row(f"{what}, peak memory", memory, "", "under 2 GiB", ours.mebibytes < 2048)
+
+
 def viewport(bench: Bench) -> Iterator[Row]:
     times = bench.server.viewport_seconds(bench.run(bench.events * 10), VIEWPORT_REQUESTS)
     p95 = statistics.quantiles(times, n=20)[-1]
@@ -169,10 +194,9 @@ def download(bench: Bench) -> Iterator[Row]:
         yield Row(what, f"{zstd:.0f} kB", beside, "under 700 kB", max(zstd, gzip) < 700)
 
 
-PARTS = {
-    part.__name__: part
-    for part in (analyze, scaling, upload, link, opening, viewport, gestures, download)
-}
+OF_ANALYSIS = (analyze, scaling, ranks, what_if)
+OF_PAGES = (upload, link, opening, viewport, gestures, download)
+PARTS = {part.__name__: part for part in (*OF_ANALYSIS, *OF_PAGES)}
 
 
 def main() -> int:

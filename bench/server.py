@@ -86,6 +86,11 @@ class Server:
     def link(self, run: str) -> str:
         return str(self.call("POST", f"/runs/{run}/shares", b"{}")["url"])
 
+    def what_if_seconds(self, run: str, change: str) -> float:
+        before = time.perf_counter()
+        self.call("GET", f"/runs/{run}/what-if?change={change}")
+        return time.perf_counter() - before
+
     def viewport_seconds(self, run: str, count: int) -> list[float]:
         """Times requests for every row at random places, spread evenly over all zoom levels."""
         layout = self.call("GET", f"/runs/{run}/timeline")

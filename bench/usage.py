@@ -1,4 +1,4 @@
-"""The wall time and peak memory of a command."""
+"""The wall time, peak memory and CPU time of a command."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from typing import NamedTuple
 class Usage(NamedTuple):
     seconds: float
     mebibytes: float
+    cpu_seconds: float
 
 
 def measure(command: list[str]) -> Usage:
@@ -25,7 +26,8 @@ def launch(command: list[str]) -> int:
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, resources = os.wait4(child.pid, 0)
-    print(time.perf_counter() - start, resources.ru_maxrss / 1024)
+    cpu_seconds = resources.ru_utime + resources.ru_stime
+    print(time.perf_counter() - start, resources.ru_maxrss / 1024, cpu_seconds)
     return os.waitstatus_to_exitcode(status)
 
 

@@ -35,19 +35,28 @@ pub struct AnalyzeArguments {
 }
 
 pub fn run(arguments: &AnalyzeArguments) -> Result<(), Failure> {
-    let asked = arguments.from.zip(arguments.to).map(|(from, to)| TimeRange::new(from, to));
-    let mut recording = arguments.input.import_around(asked)?;
+    let AnalyzeArguments { input, from, to, whole, .. } = arguments;
+    let (mut recording, all_ranks) = match from.or(*to) {
+        None => input.import_job(&Options { window: None, whole: *whole })?,
+        Some(_) => {
+            (input.import_around(from.zip(*to).map(|(from, to)| TimeRange::new(from, to)))?, None)
+        }
+    };
     arguments.price.apply(&mut recording);
     arguments.roofs.apply(&mut recording);
-    let window = match (arguments.from, arguments.to) {
+    let window = match (*from, *to) {
         (None, None) => None,
         (from, to) => Some(window(from, to, recording.trace.extent()).map_err(Failure::BadInput)?),
     };
-    let analysis = Analysis::new(&recording, &Options { window, whole: arguments.whole });
+    let analysis = Analysis::new(&recording, &Options { window, whole: *whole });
     let what_if = (!arguments.what_if.is_empty()).then(|| analysis.what_if(&arguments.what_if));
     let what_if =
         what_if.transpose().map_err(|error| Failure::BadInput(format!("--what-if: {error}")))?;
-    show(&Report { what_if, ..analysis.report() }, arguments.json, print::report)
+    let mut report = Report { what_if, ..analysis.report() };
+    if let Some(all) = all_ranks {
+        all.complete(&recording, &mut report);
+    }
+    show(&report, arguments.json, print::report)
 }
 
 fn window(

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ridgeline_formats::{ImportOptions, InputFile, Zone};
+use ridgeline_analysis::{AllRanks, Options, RankDigest};
+use ridgeline_formats::{ImportError, ImportOptions, InputFile, Job, Zone};
 use ridgeline_model::{Recording, TimeRange};
 use ridgeline_terminal::Failure;
 
@@ -28,10 +29,26 @@ impl FileArguments {
     /// Reads what an analysis of `window` needs. Several files are read whole, to be put on one clock.
     pub fn import_around(&self, window: Option<TimeRange>) -> Result<Recording, Failure> {
         let around = window.filter(|_| matches!(&self.files[..], [file] if file.is_file() && file.extension() == Some("ridge".as_ref())));
+        self.announce();
+        import(&self.files, &ImportOptions { around, ..self.options() })
+    }
+
+    /// Reads what an analysis with no window needs. Of a job that is too large to be held, the
+    /// recording has spans of only some ranks, and comes with a digest of all.
+    pub fn import_job(&self, options: &Options) -> Result<(Recording, Option<AllRanks>), Failure> {
+        self.announce();
+        let files: Vec<InputFile> = self.files.iter().map(InputFile::at).collect();
+        let (reading, digest) = (self.options(), |rank: &Recording| RankDigest::of(rank, options));
+        let job = Job::read(&files, &reading, Job::MOST_SPANS, digest).map_err(bad_input)?;
+        let Some((job, digests)) = job else { return Ok((import(&self.files, &reading)?, None)) };
+        let all = AllRanks::new(digests.into_iter().zip(job.places()));
+        Ok((job.keeping(all.most_telling()).map_err(bad_input)?, Some(all)))
+    }
+
+    fn announce(&self) {
         if let count @ 2.. = self.files.len() {
             eprintln!("Reading {count} files as one run. A before and an after go to `compare`.");
         }
-        import(&self.files, &ImportOptions { around, ..self.options() })
     }
 
     pub fn options(&self) -> ImportOptions {
@@ -42,5 +59,9 @@ impl FileArguments {
 
 pub fn import(paths: &[PathBuf], options: &ImportOptions) -> Result<Recording, Failure> {
     let files: Vec<InputFile> = paths.iter().map(InputFile::at).collect();
-    ridgeline_formats::import(&files, options).map_err(|error| Failure::BadInput(error.to_string()))
+    ridgeline_formats::import(&files, options).map_err(bad_input)
+}
+
+fn bad_input(error: ImportError) -> Failure {
+    Failure::BadInput(error.to_string())
 }

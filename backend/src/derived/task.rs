@@ -43,6 +43,8 @@ pub enum Task {
         of_base: bool,
         window: Option<TimeRange>,
         whole: bool,
+        /// The [`Part::Graph`], where the window is the usual one.
+        graph: Option<PathBuf>,
         changes: Vec<Change>,
     },
     /// Leaves a [`WindowDigest`] of a part of the trace as the product.
@@ -113,6 +115,8 @@ pub enum Part {
     Digest,
     /// The timeline's index.
     Timeline,
+    /// The dependency graph of the report's window, for what-ifs.
+    Graph,
     /// A `RunConfig`, or `null`.
     Config,
     /// A `RunLog`.
@@ -129,6 +133,7 @@ impl Part {
             Self::Report => "report.json",
             Self::Digest => "digest.json",
             Self::Timeline => "timeline.index",
+            Self::Graph => "graph.bin",
             Self::Config => "config.json",
             Self::Log => "log.json",
             Self::Samples => "samples.jsonl",

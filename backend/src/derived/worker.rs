@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 
 use ridgeline_analysis::compare::{Digest, LaunchShare};
-use ridgeline_analysis::{Analysis, Options, analyze, timeline};
+use ridgeline_analysis::{Analysis, Options, SavedGraph, analyze, timeline};
 use ridgeline_formats::{ImportOptions, InputFile, export, ridge, survey, unnamed_table};
 use ridgeline_model::api::{ImportHints, column_names};
 use ridgeline_model::api::{RunConfig, RunLog, Samples};
@@ -72,7 +72,10 @@ fn confine(memory_bytes: u64) -> io::Result<()> {
 
 fn carry_out(order: Order) -> Result<(), Fault> {
     let (product, parts) = (Task::product(&order.output), Task::parts(&order.output));
-    let around = if let Task::Window { window, .. } = order.task { window } else { None };
+    let around = match order.task {
+        Task::Window { window, .. } | Task::WhatIf { window, .. } => window,
+        _ => None,
+    };
     let open = |path: &Path, view| -> Result<Recording, Fault> {
         let recording = ridge::read_around(BufReader::new(File::open(path)?), around)
             .map_err(|error| Fault::Input(format!("The recording cannot be read: {error}")))?;
@@ -94,9 +97,14 @@ fn carry_out(order: Order) -> Result<(), Fault> {
             let options = Options { window, whole: true };
             write_json(&product, &analyze(&variant(open(&recording, view)?, of_base)?, &options))?;
         }
-        Task::WhatIf { recording, view, of_base, window, whole, changes } => {
+        Task::WhatIf { recording, view, of_base, window, whole, graph, changes } => {
             let recording = variant(open(&recording, view)?, of_base)?;
-            let answer = Analysis::new(&recording, &Options { window, whole }).what_if(&changes);
+            let answer = match graph {
+                Some(path) => {
+                    SavedGraph::read(&fs::read(path)?, &recording.trace)?.what_if(&changes)
+                }
+                None => Analysis::new(&recording, &Options { window, whole }).what_if(&changes),
+            };
             write_json(&product, &answer.map_err(|error| format!("{error}.")))?;
         }
         Task::Digest { recording, view, of_base, extent } => {
@@ -187,16 +195,14 @@ fn derive(recording: &Recording, folder: &Path) -> io::Result<()> {
 fn write_parts(recording: &Recording, folder: &Path) -> io::Result<()> {
     fs::create_dir(folder)?;
     let analysis = Analysis::new(recording, &Options::default());
-    let (stalls, marks) = (analysis.all_stalls(), analysis.marks());
     thread::scope(|scope| {
-        let indexing = scope.spawn(|| {
-            write(&Part::Timeline.path(folder), |file| {
-                timeline::build(&recording.trace, stalls, &marks, file)
-            })
-        });
+        let indexing = scope
+            .spawn(|| write(&Part::Timeline.path(folder), |file| timeline::build(&analysis, file)));
+        let saving =
+            scope.spawn(|| write(&Part::Graph.path(folder), |file| analysis.save_graph(file)));
         let report = analysis.report();
         write_small_parts(recording, &report, &analysis, folder)?;
-        join(indexing)
+        join(indexing).and(join(saving))
     })?;
     recording.base.as_ref().map_or(Ok(()), |base| write_parts(base, &Task::base_parts(folder)))
 }

@@ -123,12 +123,14 @@ async fn get_what_if(
             "Give `change=NAME=FACTOR` 1 to {MAX_CHANGES} times."
         )));
     }
+    let (window, whole) = (asked.range(&run).await?, asked.whole == Some(true));
     let task = Task::WhatIf {
         recording: run.recording()?,
         view: run.view(),
         of_base: run.is_base,
-        window: asked.range(&run).await?,
-        whole: asked.whole == Some(true),
+        window,
+        whole,
+        graph: if window.is_none() && !whole { Some(run.part(Part::Graph).await?) } else { None },
         changes,
     };
     let stage = app.derived.work_in_turn(task).await?;

@@ -19,6 +19,7 @@ mod intervals;
 mod missing;
 mod names;
 mod origins;
+mod parallel;
 mod pipeline;
 mod ranks;
 mod report;
@@ -33,7 +34,7 @@ mod work;
 
 pub use cards::data_sheet_roofs;
 pub use graph::UnknownName;
-pub use report::{Analysis, Options, analyze, health_headline};
+pub use report::{AllRanks, Analysis, Options, RankDigest, SavedGraph, analyze, health_headline};
 
 /// The version of what is derived from a recording. Whatever is cached under another is stale.
-pub const VERSION: u32 = 9;
+pub const VERSION: u32 = 10;

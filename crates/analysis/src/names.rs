@@ -1,6 +1,6 @@
 //! What the names in a trace mean, each looked up once.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use ridgeline_model::Trace;
 use ridgeline_model::trace::{Span, SpanKind};
@@ -11,16 +11,16 @@ use ridgeline_names::{Call, KernelClass, has_any_word, has_word};
 /// What one name means, as each kind of span that has it.
 #[derive(Clone, Debug, Default)]
 struct Meaning {
-    call: OnceCell<Call>,
-    class: OnceCell<KernelClass>,
-    operation: OnceCell<Operation>,
-    compiles: OnceCell<bool>,
-    loads_data: OnceCell<bool>,
+    call: OnceLock<Call>,
+    class: OnceLock<KernelClass>,
+    operation: OnceLock<Operation>,
+    compiles: OnceLock<bool>,
+    loads_data: OnceLock<bool>,
     /// Old PyTorch files list their annotations, which all have a `#` in their name, as operators.
-    annotates: OnceCell<bool>,
-    holds_stream: OnceCell<bool>,
-    drains_device: OnceCell<bool>,
-    locking: OnceCell<Option<Locking>>,
+    annotates: OnceLock<bool>,
+    holds_stream: OnceLock<bool>,
+    drains_device: OnceLock<bool>,
+    locking: OnceLock<Option<Locking>>,
 }
 
 /// The meanings of a trace's names.
@@ -102,7 +102,7 @@ impl<'a> Names<'a> {
     fn look_up<T: Copy>(
         &self,
         span: &Span,
-        cell: impl Fn(&Meaning) -> &OnceCell<T>,
+        cell: impl Fn(&Meaning) -> &OnceLock<T>,
         read: impl Fn(&str) -> T,
     ) -> T {
         *cell(&self.meanings[span.name.index()]).get_or_init(|| read(self.trace.name(span)))

@@ -237,7 +237,7 @@ fn add(total: &Cell<u64>, amount: u64) -> u64 {
 }
 
 /// Whether a file or folder is one that tools leave about, such as `.ipynb_checkpoints`.
-fn is_hidden(name: &str) -> bool {
+pub(crate) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') && name != "." && name != ".."
 }
 

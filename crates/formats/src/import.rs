@@ -58,6 +58,22 @@ pub(crate) struct Part {
     format: Format,
 }
 
+impl Part {
+    fn is_own(&self) -> bool {
+        self.format.name == format::RIDGE.name
+    }
+
+    fn into_recording(mut self, is_one_of_several: bool) -> Recording {
+        if !self.is_own() {
+            complete(&mut self);
+        }
+        for warning in self.recording.warnings.iter_mut().filter(|_| is_one_of_several) {
+            *warning = format!("{}: {warning}", base_name(&self.name));
+        }
+        self.recording
+    }
+}
+
 /// Reads files of any known format, plain or compressed, as one recording.
 ///
 /// A single `.ridge` file passes through unchanged.
@@ -71,6 +87,19 @@ pub fn import(files: &[InputFile], options: &ImportOptions) -> Result<Recording,
             .walk(name, &file.path, &mut |input, provenance| collector.visit(input, provenance))?;
     }
     collector.finish(&names.join(", "), options)
+}
+
+/// Reads one file of several, and gives the recordings in it with the warnings about what is none.
+pub(crate) fn read_apart(
+    (file, provenance): &(InputFile, Provenance),
+    options: &ImportOptions,
+) -> Result<(Vec<Recording>, Vec<String>), ImportError> {
+    let mut collector = Collector::default();
+    Unpacker::new(options).walk(&file.name, &file.path, &mut |input, own| {
+        collector.visit(input, if own == Provenance::Named { *provenance } else { own })
+    })?;
+    let recordings = collector.parts.into_iter().map(|part| part.into_recording(true));
+    Ok((recordings.collect(), collector.tally.into_warnings()))
 }
 
 #[derive(Default)]
@@ -114,8 +143,7 @@ impl Collector {
                 || Problem::NoData("no file has events or times.".to_owned()).in_file(names);
             return Err(self.passed_over.unwrap_or_else(nothing));
         };
-        let is_own = |part: &Part| part.format.name == format::RIDGE.name;
-        let (passes_through, several) = (parts.len() == 1 && is_own(first), parts.len() > 1);
+        let (passes_through, several) = (parts.len() == 1 && first.is_own(), parts.len() > 1);
         // Beside a trace, a log takes the zone's offset at the time of the trace.
         let has_spans = parts.iter().any(|part| !part.recording.trace.spans.is_empty());
         let zone = options.time_zone.as_ref().filter(|_| !has_spans && !passes_through);
@@ -125,13 +153,7 @@ impl Collector {
                 trace.origin_unix_ns = trace.origin_unix_ns.and_then(|local| zone.resolve(local));
                 trace.origin_is_local = false;
             }
-            if !is_own(&part) {
-                complete(&mut part);
-            }
-            for warning in part.recording.warnings.iter_mut().filter(|_| several) {
-                *warning = format!("{}: {warning}", base_name(&part.name));
-            }
-            part.recording
+            part.into_recording(several)
         });
         let mut recording = merge::merge(recordings.collect(), options)?;
         recording.warnings.extend(self.tally.into_warnings());

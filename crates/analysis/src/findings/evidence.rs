@@ -1,13 +1,17 @@
 //! What findings are made from.
 
 use ridgeline_model::report::{DeviceReport, Finding};
-use ridgeline_model::trace::DeviceId;
+use ridgeline_model::trace::{DeviceId, TraceDevice};
 use ridgeline_model::units::percent;
-use ridgeline_model::{Cause, DeviceKind, Gpu, Nanos, Recording, Report, TimeRange, Trace};
+use ridgeline_model::{
+    Cause, DeviceKind, Environment, Gpu, Nanos, Recording, Report, TimeRange, Trace,
+};
+use rustc_hash::FxHashMap;
 
 use super::blame::Blame;
 use super::framework::Framework;
 use super::gains::Gains;
+use super::prediction::Prediction;
 use crate::code::Blamed;
 use crate::graph::{LAUNCH_LATENCY, PinnedRates};
 use crate::host::Host;
@@ -18,7 +22,7 @@ use crate::window::Window;
 use crate::work::DeviceWork;
 
 /// The share of a span below which a gain is not worth a reader's time.
-const WORTH_SAYING: f64 = 0.02;
+pub(super) const WORTH_SAYING: f64 = 0.02;
 /// The share of the time that lacks records below which a gain is lost in the doubt.
 const BESIDE_MISSING: f64 = 0.1;
 
@@ -28,6 +32,7 @@ pub(crate) struct Evidence<'a> {
     pub(super) report: &'a Report,
     pub(super) host: &'a Host<'a>,
     pub(super) devices: Vec<Device<'a>>,
+    pub(super) gains: &'a Gains<'a>,
     pub(super) pipeline: Option<Pipeline<'a>>,
     window: Option<TimeRange>,
 }
@@ -42,6 +47,10 @@ pub(super) struct Device<'a> {
     pub work: &'a DeviceWork<'a>,
     pub report: &'a DeviceReport,
     pub stalls: &'a [Stall],
+    /// The time of the stalls that are each cause's own.
+    pub rooted: FxHashMap<Cause, Nanos>,
+    /// The time of the stalls that are only the usual delay after a launch.
+    pub latency: Nanos,
     /// The GPU's entry in the environment.
     pub gpu: Option<&'a Gpu>,
     pub pinned: &'a PinnedRates,
@@ -74,7 +83,18 @@ impl<'a> Evidence<'a> {
             let gpu = gpu_of(recording, Some(work.device));
             let pinned = gains.graph.pinned(position);
             let label = if is_alone { "the GPU".to_owned() } else { trace[work.device].label() };
+            let mut rooted: FxHashMap<Cause, Nanos> = FxHashMap::default();
+            let mut latency = Nanos::ZERO;
+            for stall in &stalls.stalls {
+                let time = stall.range.duration();
+                *rooted.entry(stall.root).or_default() += time;
+                if stall.root == Cause::Dependency && time <= LAUNCH_LATENCY {
+                    latency += time;
+                }
+            }
             Device {
+                rooted,
+                latency,
                 trace,
                 host,
                 blamed,
@@ -95,7 +115,7 @@ impl<'a> Evidence<'a> {
         let devices =
             work.iter().zip(stalls).zip(&report.devices).enumerate().map(device).collect();
         let pipeline = Pipeline::of(&recording.measurements);
-        Self { recording, report, host, devices, pipeline, window: window.range }
+        Self { recording, report, host, devices, gains, pipeline, window: window.range }
     }
 
     /// The part of the trace that is analysed.
@@ -116,13 +136,18 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// The environment's entry for a device of the trace, or its only entry. Another host's entry
-/// serves only a card of the same model.
+/// The environment's entry for a device of the trace, or its only entry.
 pub(crate) fn gpu_of(recording: &Recording, device: Option<DeviceId>) -> Option<&Gpu> {
     let gpus = &recording.environment.gpus;
-    let Some(device) = device.map(|device| &recording.trace[device]) else {
-        return gpus.first().filter(|_| gpus.len() == 1);
-    };
+    match device {
+        Some(device) => entry_of(&recording.environment, &recording.trace[device]),
+        None => gpus.first().filter(|_| gpus.len() == 1),
+    }
+}
+
+/// An environment's entry for a device. Another host's entry serves only a card of the same model.
+pub(crate) fn entry_of<'a>(environment: &'a Environment, device: &TraceDevice) -> Option<&'a Gpu> {
+    let gpus = &environment.gpus;
     let is_near = |gpu: &Gpu| gpu.host == device.host;
     let numbered = gpus.iter().filter(|gpu| gpus.len() == 1 || gpu.ordinal == device.ordinal);
     numbered
@@ -153,31 +178,9 @@ impl<'a> Device<'a> {
         total.map_or(Nanos::ZERO, |total| total.ns)
     }
 
-    fn stalled(&self, chosen: impl Fn(&Stall) -> bool) -> Nanos {
-        self.stalls.iter().filter(|stall| chosen(stall)).map(|stall| stall.range.duration()).sum()
-    }
-
     /// What fixing a cause would save, if that is worth saying.
-    ///
-    /// Time is told of under one cause. Host time that only a wait exposes belongs to that wait. And
-    /// a host that waits less or launches sooner runs ahead and hides any other cause, which is left
-    /// to that cause's finding.
     pub fn gain(&self, cause: Cause) -> Option<Nanos> {
-        let own = self.stalled(|stall| stall.is_rooted_in(cause));
-        if self.share(own) < WORTH_SAYING / 4.0 {
-            return None;
-        }
-        let replayed = self.gains.of_cause(self.position, cause)?;
-        let gain = replayed.min(match cause {
-            _ if self.is_mostly_exposed(cause) => self.stalled(|stall| stall.root == cause),
-            Cause::Synchronization | Cause::LaunchOverhead => self.stalled(|it| {
-                let is_latency =
-                    it.root == Cause::Dependency && it.range.duration() <= LAUNCH_LATENCY;
-                it.root == cause || it.activity == cause || is_latency
-            }),
-            _ => replayed,
-        });
-        self.is_worth_saying(gain).then_some(gain)
+        Some(Prediction::of(self, cause)?.gain).filter(|gain| self.is_worth_saying(*gain))
     }
 
     pub fn is_worth_saying(&self, gain: Nanos) -> bool {

@@ -12,10 +12,11 @@ mod gains;
 mod idle;
 mod kernels;
 mod machine;
+mod prediction;
 mod scaling;
 mod spread;
 
-pub(crate) use evidence::{Evidence, gpu_of};
+pub(crate) use evidence::{Evidence, entry_of, gpu_of};
 pub(crate) use gains::Gains;
 
 use std::cmp::Reverse;
@@ -23,6 +24,7 @@ use std::cmp::Reverse;
 use ridgeline_model::report::Finding;
 use ridgeline_model::{Cause, Nanos};
 
+use crate::parallel::both;
 use crate::words::same_elsewhere;
 use evidence::Device;
 
@@ -79,12 +81,18 @@ const NEED_EVERY_RECORD: [Cause; 4] =
 /// Every finding, largest gain first; those that predict none come last.
 pub(crate) fn find(evidence: &Evidence) -> Vec<Finding> {
     let devices = evidence.timelines();
-    let of_devices = OF_DEVICE.iter().filter_map(|find| on_worst_device(devices, *find));
-    let of_devices = of_devices.chain(busy::find(devices));
+    let of_idle = || OF_DEVICE.iter().filter_map(|find| on_worst_device(devices, *find));
+    let of_recording = || OF_RECORDING.iter().filter_map(|find| find(evidence));
+    let ((of_idle, of_recording), of_kernels): ((Vec<_>, Vec<_>), _) = both(
+        evidence.host.trace,
+        || (of_idle().collect(), of_recording().collect()),
+        || busy::find(devices),
+    );
+    let of_devices = of_idle.into_iter().chain(of_kernels);
     let gain = |found: &Finding| found.gain_ns.unwrap_or_default();
     let (mut findings, hints): (Vec<_>, Vec<_>) =
         of_devices.partition(|found| gain(found) > Nanos::ZERO);
-    findings.extend(OF_RECORDING.iter().filter_map(|find| find(evidence)));
+    findings.extend(of_recording);
     findings.extend(hints);
     if evidence.report.missing_records.is_some_and(|missing| missing.substantial) {
         findings.retain(|finding| !NEED_EVERY_RECORD.contains(&finding.cause));
@@ -104,6 +112,7 @@ fn worst(found: Vec<(&Device, Finding)>) -> Option<Finding> {
         found.into_iter().min_by_key(|(_, found)| Reverse(found.gain_ns))?;
     finding.device = Some(device.report.id.clone());
     culprits::name(device, &mut finding);
+    prediction::qualify(device, &mut finding);
     finding.summary += &others;
     Some(finding)
 }

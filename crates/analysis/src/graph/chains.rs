@@ -5,6 +5,7 @@ use std::ops::Range;
 use ridgeline_model::trace::{ProcessId, SpanId, TrackId};
 use ridgeline_model::{Nanos, TimeRange};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::waits::handover;
 use crate::host::{Activity, Host, WorkBudget};
@@ -15,7 +16,7 @@ use crate::work::DeviceWork;
 const HELD_UP: f64 = 0.05;
 
 /// A thread, or threads that take turns as PyTorch's main and autograd threads do.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Chain {
     pub thread: TrackId,
     /// When it began, within the window.
@@ -31,7 +32,7 @@ pub(super) struct Chain {
     pub nodes: Range<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Chains {
     pub list: Vec<Chain>,
     /// By track.

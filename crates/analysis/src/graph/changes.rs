@@ -1,7 +1,7 @@
 //! What a replay changes: the remedies of causes, and the factors of a what-if.
 
 use ridgeline_model::kernel_name::{bare_kernel, short_kernel};
-use ridgeline_model::trace::{Span, SpanId, StackId, Symbol, TrackKind};
+use ridgeline_model::trace::{Span, SpanId, StackId, Symbol, TrackId, TrackKind};
 use ridgeline_model::{Cause, Change, Nanos, TimeRange, Trace};
 use ridgeline_names::ranges::phase_name;
 
@@ -17,7 +17,7 @@ use crate::work::{DeviceWork, is_pageable};
 )]
 pub struct UnknownName(pub String);
 
-/// The changes of one replay. The default has none.
+/// The changes of one replay. The default has none but for the tracer's cost, which it leaves out.
 #[derive(Debug, Default)]
 pub(crate) struct Plan {
     /// The causes whose findings' remedies are applied.
@@ -26,12 +26,35 @@ pub(crate) struct Plan {
     pub(super) causes: Vec<(Cause, f64)>,
     /// By node, how many times as long it takes; empty if all stay.
     pub(super) factors: Vec<f32>,
+    /// By node, how many times as long the delay before it takes; empty if all stay.
+    pub(super) delays: Vec<f32>,
+    /// Whether the tracer's cost stays in.
+    pub(super) is_traced: bool,
+    /// Whether the waits in frees and in unknown calls are put off as those of synchronization are.
+    pub(super) defers_all_waits: bool,
+    /// Whether a collective starts when its ranks arrive on average, and not with the last.
+    pub(super) evens_ranks: bool,
 }
 
 impl Plan {
+    /// What was recorded.
+    pub fn recorded() -> Self {
+        Self { is_traced: true, ..Self::default() }
+    }
+
     /// The remedies of these causes together.
     pub fn fixing(causes: &[Cause]) -> Self {
         Self { fixes: causes.to_vec(), ..Self::default() }
+    }
+
+    /// All of a cause's time takes `factor` times as long.
+    pub fn scaling(cause: Cause, factor: f64) -> Self {
+        Self { causes: vec![(cause, factor)], ..Self::default() }
+    }
+
+    /// What makes some ranks late for collectives is spread evenly over all.
+    pub fn evening_ranks() -> Self {
+        Self { evens_ranks: true, ..Self::default() }
     }
 
     /// Whether a cause's remedy can be replayed.
@@ -48,6 +71,28 @@ impl Graph {
             _ => 1.0,
         };
         Plan { factors: self.nodes.iter().map(of).collect(), ..Plan::default() }
+    }
+
+    /// The plan in which some `times` of each thread and stream do not pass, be it in work or in
+    /// the delay before that.
+    pub fn erasing<'a>(&self, times: impl Fn(TrackId) -> Option<&'a Intervals>) -> Plan {
+        let left = |(at, node): (usize, &super::Node)| {
+            let (track, is_delayed) = match node.kind {
+                Kind::Begin | Kind::Join => (None, false),
+                Kind::End => (self.nodes[at - 1].span.map(|_| self.nodes[at - 1].track), true),
+                Kind::Work | Kind::Arrival => (Some(node.track), true),
+                Kind::Host | Kind::Helper | Kind::Release | Kind::Handover => {
+                    (Some(node.track), false)
+                }
+            };
+            let Some(times) = track.and_then(&times) else { return (1.0, 1.0) };
+            let left = |range: TimeRange| 1.0 - times.covered(range).share_of(range.duration());
+            let lag = self.links_of(at).iter().map(|link| link.lag).max().unwrap_or_default();
+            let delay = TimeRange::new(node.range.start - lag, node.range.start);
+            (left(node.range) as f32, if is_delayed { left(delay) as f32 } else { 1.0 })
+        };
+        let (factors, delays) = self.nodes.iter().enumerate().map(left).unzip();
+        Plan { factors, delays, ..Plan::default() }
     }
 
     /// The plan for a what-if. A name is looked up among causes, then device work, then host code.

@@ -14,7 +14,7 @@ use crate::ranks::Meetings;
 use crate::work::DeviceWork;
 
 /// The gap between kernels that were all queued in time.
-const QUEUED_GAP: Nanos = Nanos(1_500);
+pub(super) const QUEUED_GAP: Nanos = Nanos(1_500);
 /// The time from a launch to its work's start on an idle stream, and from an event to the same.
 const USUAL_LATENCY: Nanos = Nanos(5_000);
 /// A queued kernel gains from a graph if it is at most this many times as long as its gap.
@@ -52,7 +52,7 @@ impl Graph {
         meetings: &Meetings,
         notes: &Notes,
     ) {
-        self.links.reserve(self.nodes.len() + notes.first_join + notes.awaited.len());
+        self.links.reserve(self.nodes.len() + notes.first_join + 2 * notes.awaited.len());
         let mut linker = Linker { graph: self, host, waits, notes, at: 0 };
         for (gpu, work) in work.iter().enumerate() {
             linker.gpu(gpu, work, meetings);
@@ -213,14 +213,17 @@ impl Linker<'_> {
     }
 
     fn threads(&mut self) {
-        let mut awaited = self.notes.awaited.iter().peekable();
+        let Notes { awaited, earlier, .. } = self.notes;
+        let mut next = 0;
         for chain in 0..self.graph.chains.list.len() {
             let nodes = self.graph.chains.list[chain].nodes.clone();
             for at in nodes.clone() {
                 self.open(at);
                 let node = self.node(at);
-                while let Some((_, work)) = awaited.next_if(|(release, _)| *release as usize == at)
-                {
+                let count = awaited[next..].iter().take_while(|it| it.0 as usize == at).count();
+                let own = next..next + count;
+                next = own.end;
+                for (_, work) in &awaited[own.clone()] {
                     self.follow(*work as usize, Tie::Await, Nanos::ZERO);
                 }
                 if node.kind == Kind::Handover {
@@ -233,6 +236,9 @@ impl Linker<'_> {
                     self.follow(from, Tie::Order, Nanos::ZERO);
                 }
                 self.close();
+                for work in earlier[own].iter().flatten() {
+                    self.follow(*work as usize, Tie::Deferred, Nanos::ZERO);
+                }
             }
         }
     }

@@ -7,6 +7,7 @@
 
 mod chains;
 mod changes;
+mod exposure;
 mod links;
 mod nodes;
 mod path;
@@ -14,10 +15,12 @@ mod pinned;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod tracing;
 mod waits;
 
 pub(crate) use changes::Plan;
 pub use changes::UnknownName;
+pub(crate) use exposure::Exposed;
 pub(crate) use path::listed;
 pub(crate) use pinned::{PinnedRates, fits, large_copy_rate, link_rates};
 pub(crate) use waits::{Wait, Waits};
@@ -25,9 +28,10 @@ pub(crate) use waits::{Wait, Waits};
 use std::ops::Range;
 
 use ridgeline_model::trace::{SpanId, TrackId};
-use ridgeline_model::{Cause, Nanos, Recording, TimeRange};
+use ridgeline_model::{Cause, Environment, Nanos, TimeRange};
+use serde::{Deserialize, Serialize};
 
-use crate::findings::gpu_of;
+use crate::findings::entry_of;
 use crate::host::Host;
 use crate::ranks::Meetings;
 use crate::work::DeviceWork;
@@ -38,7 +42,7 @@ pub(crate) const LAUNCH_LATENCY: Nanos = Nanos(20_000);
 pub(crate) const GRAPH_GAP: Nanos = Nanos(300);
 
 /// What a node stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Kind {
     /// Time of a thread that launches.
     Host,
@@ -60,7 +64,7 @@ enum Kind {
     End,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Node {
     range: TimeRange,
     track: TrackId,
@@ -80,6 +84,15 @@ impl Node {
         Self { range, track, span, first_link: 0, kind, cause: Cause::Unknown, stays: false }
     }
 
+    /// The cause whose remedy removes this node's wait. From pinned memory a copy is quicker, but
+    /// the program still waits for it.
+    fn waits_under(&self) -> Cause {
+        match (self.kind, self.cause) {
+            (Kind::Release, Cause::PageableTransfer) => Cause::Synchronization,
+            (_, cause) => cause,
+        }
+    }
+
     /// Links lead only from a lower key to a higher, so the graph has no cycle whatever the times.
     fn key(&self, position: usize) -> (Nanos, u8, usize) {
         let class = match self.kind {
@@ -96,12 +109,14 @@ impl Node {
 }
 
 /// Why one node follows another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Tie {
     /// A thread's own order, or another that nothing changes.
     Order,
     /// A thread waits for the device or for another thread.
     Await,
+    /// A thread that no longer waits for some work reads its result a step later.
+    Deferred,
     /// Work follows its launch, or other work on its GPU.
     Queue,
     /// Work follows its stream's last after a gap that a graph would close.
@@ -110,7 +125,7 @@ enum Tie {
     Outside,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Link {
     lag: Nanos,
     from: u32,
@@ -118,17 +133,19 @@ struct Link {
 }
 
 /// One GPU's part of the graph.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Gpu {
     /// The GPU's nodes, from its `Begin` to its `End`.
     nodes: Range<usize>,
     pinned: PinnedRates,
     /// The share of its copies' time that kernels could hide.
     hidable: f64,
+    /// The kernels' nodes that had the GPU to themselves for some time, with that time.
+    alone: Vec<(u32, Nanos)>,
 }
 
 /// The graph of a window. GPUs are in the order of the window's work.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Graph {
     /// From the first GPU's start to the last one's end.
     pub range: TimeRange,
@@ -139,34 +156,48 @@ pub(crate) struct Graph {
     order: Vec<u32>,
     gpus: Vec<Gpu>,
     chains: chains::Chains,
+    /// By node, the nanoseconds of it that are the tracer's; empty where that was not measured.
+    tracing: Vec<u32>,
+    #[serde(skip)]
+    pub meetings: Meetings,
 }
 
 impl Graph {
+    /// The graph of some GPUs' work, whose spans hold so many `steps` each.
     pub fn new(
-        recording: &Recording,
-        host: &Host,
-        work: &[DeviceWork],
+        (host, environment): (&Host, &Environment),
         waits: &Waits,
-        meetings: &Meetings,
+        work: &[DeviceWork],
+        steps: &[Option<usize>],
     ) -> Self {
         let Some(range) = work.iter().map(|work| work.span).reduce(TimeRange::hull) else {
             return Self::default();
         };
-        let mut graph = Self { range, ..Self::default() };
+        let (mut graph, meetings) =
+            (Self { range, ..Self::default() }, Meetings::new(host.trace, &host.names, work));
         let mut notes = nodes::Notes::new(host.trace);
         for work in work {
-            let nodes = graph.add_gpu(work, meetings, &mut notes);
-            let pinned = PinnedRates::new(work, gpu_of(recording, Some(work.device)));
-            graph.gpus.push(Gpu { nodes, pinned, hidable: changes::hidable(work) });
+            let nodes = graph.add_gpu(work, &meetings, &mut notes);
+            let pinned = PinnedRates::new(work, entry_of(environment, &host.trace[work.device]));
+            let alone = graph.kernels_alone(host, nodes.clone());
+            graph.gpus.push(Gpu { nodes, pinned, hidable: changes::hidable(work), alone });
         }
-        graph.add_joins(meetings, &mut notes);
+        graph.add_joins(&meetings, &mut notes);
         graph.add_threads(host, work, waits, &mut notes);
         graph.nodes.shrink_to_fit();
-        graph.link(host, work, waits, meetings, &notes);
+        notes.find_earlier_turns(&graph, steps);
+        graph.link(host, work, waits, &meetings, &notes);
+        graph.tracing = graph.cost_of_tracing(host);
         graph.order = (0..graph.nodes.len() as u32).collect();
         // The nodes lie in a few sorted runs, which this sort merges.
         graph.order.sort_by_key(|at| graph.nodes[*at as usize].key(*at as usize));
-        graph
+        Self { meetings, ..graph }
+    }
+
+    /// The recorded length of each GPU's window.
+    pub fn spans(&self) -> Vec<Nanos> {
+        let time = |at: usize| self.nodes[at].range.start;
+        self.gpus.iter().map(|gpu| time(gpu.nodes.end - 1) - time(gpu.nodes.start)).collect()
     }
 
     /// How fast a GPU's copies would be from pinned memory.

@@ -5,10 +5,11 @@ use std::ops::Range;
 use ridgeline_model::trace::{SpanId, SpanKind, TrackId};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::Call;
+use rustc_hash::FxHashMap;
 
 use super::chains::{Chain, Chains};
 use super::waits::is_queued;
-use super::{Graph, Kind, Node, Waits};
+use super::{Gpu, Graph, Kind, Node, Waits};
 use crate::host::{Activity, Host, Launchers, WorkBudget};
 use crate::ranks::Meetings;
 use crate::work::{DeviceWork, is_pageable};
@@ -25,16 +26,52 @@ pub(super) struct Notes {
     pub first_join: usize,
     /// Each `Release` with a node of the work that it waited for, in order.
     pub awaited: Vec<(u32, u32)>,
+    /// For each of those, the work on the same stream a turn of the program's loop before.
+    pub earlier: Vec<Option<u32>>,
 }
 
 impl Notes {
     pub fn new(trace: &Trace) -> Self {
-        Self { work_nodes: vec![NO_NODE; trace.spans.len()], first_join: 0, awaited: Vec::new() }
+        Self {
+            work_nodes: vec![NO_NODE; trace.spans.len()],
+            first_join: 0,
+            awaited: Vec::new(),
+            earlier: Vec::new(),
+        }
     }
 
     /// The node of some work, if that is in the window. A collective's `Arrival` is the one before.
     pub fn node_of(&self, work: SpanId) -> Option<usize> {
         Some(self.work_nodes[work.index()]).filter(|at| *at != NO_NODE).map(|at| at as usize)
+    }
+
+    /// A turn is a step, or the most work that comes between two waits if that is more.
+    pub fn find_earlier_turns(&mut self, graph: &Graph, steps: &[Option<usize>]) {
+        let gpu_of = |at: u32| graph.gpus.partition_point(|gpu| gpu.nodes.end <= at as usize);
+        let of_step = |(gpu, steps): (&Gpu, &Option<usize>)| {
+            steps.map_or(1, |steps| (gpu.nodes.len() - 2).div_ceil(steps.max(1)).max(1)) as u32
+        };
+        let mut turns: Vec<u32> = graph.gpus.iter().zip(steps).map(of_step).collect();
+        let mut awaited: Vec<u32> = self.awaited.iter().map(|(_, work)| *work).collect();
+        awaited.sort_unstable();
+        for (before, work) in [0].iter().chain(&awaited).zip(&awaited) {
+            let gpu = gpu_of(*work);
+            let before = (*before).max(graph.gpus[gpu].nodes.start as u32);
+            turns[gpu] = turns[gpu].max(work - before);
+        }
+        let mut streams: FxHashMap<TrackId, Vec<u32>> =
+            awaited.iter().map(|at| (graph.nodes[*at as usize].track, Vec::new())).collect();
+        for (at, node) in (0..).zip(&graph.nodes[..self.first_join]) {
+            if let Some(stream) = streams.get_mut(&node.track).filter(|_| node.kind == Kind::Work) {
+                stream.push(at);
+            }
+        }
+        let earlier = |&(_, work): &(u32, u32)| {
+            let stream = &streams[&graph.nodes[work as usize].track];
+            let latest = work.checked_sub(turns[gpu_of(work)])?;
+            stream[..stream.partition_point(|at| *at <= latest)].last().copied()
+        };
+        self.earlier = self.awaited.iter().map(earlier).collect();
     }
 }
 
@@ -68,6 +105,25 @@ impl Graph {
         }
         self.nodes.push(mark(Kind::End, work.span.end));
         first..self.nodes.len()
+    }
+
+    /// The compute kernels among a GPU's nodes, each with the time in which no other ran.
+    pub(super) fn kernels_alone(&self, host: &Host, nodes: Range<usize>) -> Vec<(u32, Nanos)> {
+        let computes = |at: &usize| {
+            let node = &self.nodes[*at];
+            let span = node.span.filter(|_| node.kind == Kind::Work).map(|id| &host.trace[id]);
+            span.is_some_and(|span| span.kind.is_compute() && !host.names.communicates(span))
+        };
+        let mut kernels = nodes.filter(computes).peekable();
+        let (mut alone, mut busy_until) = (Vec::new(), Nanos(i64::MIN));
+        while let Some(at) = kernels.next() {
+            let range = self.nodes[at].range;
+            let next = kernels.peek().map_or(range.end, |next| self.nodes[*next].range.start);
+            let own = TimeRange::new(range.start.max(busy_until), range.end.min(next));
+            alone.extend((!own.is_empty()).then_some((at as u32, own.duration())));
+            busy_until = busy_until.max(range.end);
+        }
+        alone
     }
 
     pub(super) fn add_joins(&mut self, meetings: &Meetings, notes: &mut Notes) {

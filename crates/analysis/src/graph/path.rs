@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ridgeline_model::trace::{SpanId, SpanKind, TrackId};
+use ridgeline_model::trace::{SpanId, SpanKind, Symbol, TrackId};
 use ridgeline_model::{Cause, Nanos, PathKind, PathPart, TimeRange};
 use ridgeline_names::ranges::phase_name;
 use rustc_hash::FxHashMap;
@@ -45,7 +45,7 @@ impl<'a> Replay<'a> {
             let is_queued = |link: super::Link| match link.tie {
                 Tie::Gap | Tie::Outside => true,
                 Tie::Queue => link.lag <= LAUNCH_LATENCY,
-                Tie::Order | Tie::Await => {
+                Tie::Order | Tie::Await | Tie::Deferred => {
                     graph.nodes[at].kind == Kind::End && link.lag <= LAUNCH_LATENCY
                 }
             };
@@ -65,50 +65,53 @@ impl<'a> Replay<'a> {
 
     /// The parts of a path within `range`, most time first.
     pub fn parts(&self, blamed: &Blamed<'a>, path: &[Stretch], range: TimeRange) -> Vec<PathPart> {
-        let trace = self.host.trace;
+        let trace = self.trace;
         let mut totals: FxHashMap<Key, Nanos> = FxHashMap::default();
-        // Kernels' names are long, so their time is gathered by symbol first.
-        let mut works = FxHashMap::default();
+        // Names are long, so their time is gathered by symbol first.
+        let mut named: FxHashMap<(PathKind, Option<Symbol>, Option<Cause>), Nanos> =
+            FxHashMap::default();
         let first = path.partition_point(|stretch| stretch.range.end <= range.start);
         for stretch in &path[first..] {
             let Some(cut) = stretch.range.intersect(range) else { break };
             let (mut left, cause) = (cut.duration(), stretch.cause);
-            let mut rest = (PathKind::Cause, cause.id(), Some(cause));
+            let mut rest = (PathKind::Cause, None, Some(cause));
             if let Some(at) = stretch.node.map(|at| at as usize) {
                 let node = &self.graph.nodes[at];
                 let span = node.span.map(|id| &trace[id]);
                 if let Some(span) = span.filter(|_| node.kind == Kind::Work) {
-                    let cause = (!span.kind.is_compute()).then_some(cause);
-                    *works.entry((span.name, cause)).or_insert(Nanos::ZERO) += left;
-                    continue;
-                }
-                if node.kind == Kind::Helper
+                    rest = match span.kind.is_compute() {
+                        true => (PathKind::Kernel, Some(span.name), None),
+                        false => (PathKind::Copy, Some(span.name), Some(cause)),
+                    };
+                } else if node.kind == Kind::Helper
                     || matches!(cause, Cause::HostWork | Cause::DataLoading)
                 {
                     let cause = if cause == Cause::Unknown { Cause::HostWork } else { cause };
                     let recorded = if self.times[at] == node.range { cut } else { node.range };
                     let scale = left.share_of(recorded.duration());
                     for (stack, time) in blamed.own(node.track, recorded) {
-                        let Some(user) = self.host.meaning(stack).user else { continue };
+                        let Some(user) = blamed.host.meaning(stack).user else { continue };
                         let time = Nanos::from_f64(time.as_f64() * scale).min(left);
                         let function = &trace[trace[trace[user].frame].function];
                         *totals.entry((PathKind::Function, function, Some(cause))).or_default() +=
                             time;
                         left -= time;
                     }
-                    let named = span.filter(|it| {
+                    let name = span.filter(|it| {
                         cause == Cause::HostWork && it.kind != SpanKind::BlockedOnFutex
                     });
-                    rest = named.map_or(rest, |it| {
-                        (PathKind::Range, phase_name(trace.name(it)), Some(cause))
-                    });
+                    rest = name.map_or(rest, |it| (PathKind::Range, Some(it.name), Some(cause)));
                 }
             }
-            *totals.entry(rest).or_default() += left;
+            *named.entry(rest).or_default() += left;
         }
-        for ((name, cause), time) in works {
-            let kind = if cause.is_some() { PathKind::Copy } else { PathKind::Kernel };
-            *totals.entry((kind, &trace[name], cause)).or_default() += time;
+        for ((kind, name, cause), time) in named {
+            let name = match name.map(|name| &trace[name]) {
+                Some(name) if kind == PathKind::Range => phase_name(name),
+                Some(name) => name,
+                None => cause.map_or("", Cause::id),
+            };
+            *totals.entry((kind, name, cause)).or_default() += time;
         }
         let mut totals: Vec<_> =
             totals.into_iter().filter(|(_, time)| *time > Nanos::ZERO).collect();

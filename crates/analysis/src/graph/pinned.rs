@@ -2,6 +2,7 @@
 
 use ridgeline_model::trace::{CopyDirection, HostMemory, Span};
 use ridgeline_model::{Gpu, PcieLink, Trace, Unit};
+use serde::{Deserialize, Serialize};
 
 use crate::work::{DeviceWork, transfer};
 use crate::{cards, stats};
@@ -14,7 +15,7 @@ const LARGE_COPY_BYTES: u64 = 1 << 20;
 const USUAL_RATIO: f64 = 0.5;
 
 /// The rate of pinned copies on one device.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct PinnedRates {
     /// The rates of the trace's own large pinned copies, to the device and from it.
     seen: [Option<f64>; 2],

@@ -33,6 +33,7 @@ fn recording(rows: &[Row]) -> Recording {
     let mut works = Vec::new();
     for &((name, thread, start, length), (stream, delay, lasts), source) in rows {
         let process = builder.process(0, &(thread / 3).to_string());
+        builder.trace[process].call_cost = rows.len().is_multiple_of(2).then_some(Nanos(9_000));
         let thread = builder.track(process, TrackKind::Thread, &thread.to_string());
         let Some(call) = CALLS.get(name) else {
             let kind = if name == CALLS.len() { SpanKind::LockWait } else { SpanKind::LockHeld };
@@ -70,11 +71,12 @@ proptest! {
     ) {
         let recording = recording(&rows);
         let analysis = Analysis::new(&recording, &options(window));
-        let (graph, plan) = (analysis.graph(), Plan::default());
-        let replay = graph.replay(&analysis.host, &plan);
+        let (graph, plan) = (analysis.graph(), Plan::recorded());
+        let replay = graph.replay(&recording.trace, &plan);
         let recorded: Vec<_> = graph.nodes.iter().map(|node| node.range).collect();
         prop_assert_eq!(&replay.times, &recorded);
-        prop_assert!(replay.gains().iter().all(|gain| *gain == Nanos::ZERO));
+        let spans: Vec<_> = analysis.window.work.iter().map(|work| work.span.duration()).collect();
+        prop_assert_eq!(replay.spans(), spans);
         let on_path: Nanos = analysis.report().critical_path.iter().map(|part| part.ns).sum();
         prop_assert_eq!(on_path, graph.range.duration());
     }
@@ -85,7 +87,7 @@ proptest! {
         let analysis = Analysis::new(&recording, &Options::default());
         let fixes: Vec<_> = chosen.into_iter().filter(|cause| Plan::can_fix(*cause)).collect();
         let (graph, plan) = (analysis.graph(), Plan::fixing(&fixes));
-        let replay = graph.replay(&analysis.host, &plan);
+        let replay = graph.replay(&recording.trace, &plan);
         prop_assert!(replay.times.iter().zip(&graph.nodes).all(|(new, old)| new.end <= old.range.end));
     }
 }

@@ -15,7 +15,7 @@ mod stretches;
 pub(crate) use load::busy_counters;
 pub(crate) use states::{States, ThreadStates};
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use ridgeline_model::trace::{SpanId, SpanKind, StackId, TrackId, TrackKind};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
@@ -75,20 +75,12 @@ enum Role {
     Plain,
 }
 
-/// A wait for the device, which cost the thread its lead.
+/// A wait for the device.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DeviceWait {
     pub range: TimeRange,
     /// The operator that waited, or else the call.
-    pub span: Option<SpanId>,
-    /// Allocation where the wait is part of freeing memory, unknown where the call may be no wait
-    /// at all, else synchronization.
-    pub root: Cause,
-    /// When the thread has launched as much again as it had queued before the wait. What it does
-    /// later belongs to another turn of its loop, or to another part of the program.
-    pub felt_until: Nanos,
-    /// How many launches the thread made since its wait before.
-    pub queued: usize,
+    span: Option<SpanId>,
 }
 
 #[derive(Debug, Default)]
@@ -113,7 +105,7 @@ pub(crate) struct Host<'a> {
     threads: Vec<Thread>,
     locks: Locks,
     /// By the position of each host that has a GPU.
-    busy_threads: FxHashMap<u32, OnceCell<StepFunction>>,
+    busy_threads: FxHashMap<u32, OnceLock<StepFunction>>,
 }
 
 impl<'a> Host<'a> {
@@ -148,7 +140,7 @@ impl<'a> Host<'a> {
         let threads = spans.into_iter().enumerate().map(thread).collect();
         Self {
             trace,
-            busy_threads: trace.devices.iter().map(|gpu| (gpu.host, OnceCell::new())).collect(),
+            busy_threads: trace.devices.iter().map(|gpu| (gpu.host, OnceLock::new())).collect(),
             locks: Locks::new(trace, &names),
             names,
             states,
@@ -166,6 +158,17 @@ impl<'a> Host<'a> {
     /// A thread's waits for the device, in order.
     pub fn device_waits(&self, thread: TrackId) -> &[DeviceWait] {
         &self.threads[thread.index()].waits
+    }
+
+    /// Whether any thread waits for a device.
+    pub fn has_device_waits(&self) -> bool {
+        self.threads.iter().any(|thread| !thread.waits.is_empty())
+    }
+
+    /// The operator or call of the wait for the device that a thread was in up to a time.
+    pub fn name_of_wait(&self, thread: TrackId, until: Nanos) -> Option<SpanId> {
+        let waits = self.device_waits(thread);
+        waits.get(waits.partition_point(|wait| wait.range.end < until))?.span
     }
 
     /// Divides `range` by what `thread` did. Where it had nothing to do, the answer is what

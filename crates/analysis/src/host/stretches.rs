@@ -105,29 +105,15 @@ fn mark_compiling(stretch: &mut [Segment], trace: &Trace, names: &Names) {
 
 /// A thread's waits for the device.
 pub(super) fn device_waits(segments: &[Segment], trace: &Trace) -> Vec<DeviceWait> {
-    let launches = with_ranges(segments).filter(|(segment, _)| segment.role == Role::Launch);
-    let launch_ends: Vec<Nanos> = launches.map(|(_, range)| range.end).collect();
-    let (mut launched, mut at_last_wait) = (0, 0);
     let mut waits = Vec::new();
     // Where the waiting operator's own dispatch began, if that came just before.
     let mut dispatch_start = None;
     for (segment, range) in with_ranges(segments) {
-        launched += usize::from(segment.role == Role::Launch);
         if segment.waits_for_device {
-            let queued = (launched - std::mem::replace(&mut at_last_wait, launched)).max(1);
             let operator = segment.within.filter(|id| trace[*id].kind == SpanKind::Operator);
             waits.push(DeviceWait {
                 range: TimeRange::new(dispatch_start.unwrap_or(range.start), range.end),
                 span: operator.or(segment.span),
-                root: match segment.cause {
-                    cause @ (Cause::Allocation | Cause::Unknown) => cause,
-                    _ => Cause::Synchronization,
-                },
-                felt_until: launch_ends
-                    .get(launched + queued - 1)
-                    .copied()
-                    .unwrap_or(Nanos(i64::MAX)),
-                queued,
             });
         }
         let is_dispatch = segment.cause == Cause::Synchronization && !segment.waits_for_device;

@@ -1,6 +1,6 @@
 //! The operators, modules and ranges around each of the host's spans.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use ridgeline_model::trace::{EdgeKind, Span, SpanId, SpanKind, TrackId, TrackKind};
 use ridgeline_model::{Nanos, Trace};
@@ -23,7 +23,7 @@ type Named = Option<(Scope, usize, usize)>;
 pub(super) struct Scopes<'a> {
     trace: &'a Trace,
     /// By name, what an operator, a range and a function of that name is.
-    kinds: Vec<[OnceCell<Named>; 3]>,
+    kinds: Vec<[OnceLock<Named>; 3]>,
     /// By span, the innermost scope around it; empty if the trace has no scopes.
     pub parents: Vec<Option<SpanId>>,
     /// By backward operator.

@@ -5,10 +5,8 @@ use std::cmp::Reverse;
 use ridgeline_model::{Collective, Nanos, TimeRange};
 use rustc_hash::FxHashMap;
 
-use super::Meetings;
-use super::operation::{Operation, Operations};
-use crate::host::Host;
-use crate::work::DeviceWork;
+use super::Member;
+use super::operation::Operation;
 
 /// How many rows the table has at most. A job whose sizes all differ would have one for each call.
 const MOST_ROWS: usize = 200;
@@ -27,30 +25,25 @@ struct Totals {
 }
 
 /// Each operation and size, most time first.
-pub(crate) fn table(host: &Host, work: &[DeviceWork], meetings: &Meetings) -> Vec<Collective> {
-    let trace = host.trace;
-    let operations = std::cell::LazyCell::new(|| Operations::new(trace));
+pub(crate) fn table(members: &[Member]) -> Vec<Collective> {
     let mut rows: FxHashMap<Operation, Totals> = FxHashMap::default();
-    for (gpu, work) in work.iter().enumerate() {
-        let computing = std::cell::LazyCell::new(|| {
-            work.union(|span| span.kind.is_compute() && !host.names.communicates(span))
-        });
-        for (id, span) in work.spans_with_ids().filter(|(_, span)| host.names.communicates(span)) {
-            let row = rows.entry(operations.of(&span)).or_default();
-            let waited = meetings.of(id).map(|at| meetings.list[at].joined - span.start);
+    for (gpu, member) in members.iter().enumerate() {
+        for kernel in &member.kernels {
+            let row = rows.entry(member.kinds[kernel.kind as usize].operation()).or_default();
+            let time = kernel.range.duration();
             if row.gpus.last() != Some(&gpu) {
                 row.gpus.push(gpu);
             }
             row.count += 1;
-            row.time += span.duration();
-            row.hidden += computing.covered(span.range());
-            row.waiting = row.waiting.into_iter().chain(waited).reduce(|a, b| a + b);
-            if span == trace[id] {
+            row.time += time;
+            row.hidden += kernel.hidden;
+            row.waiting = row.waiting.into_iter().chain(kernel.waited).reduce(|a, b| a + b);
+            if !kernel.is_cut {
                 row.moving =
-                    (row.moving.0 + 1, row.moving.1 + span.duration() - waited.unwrap_or_default());
+                    (row.moving.0 + 1, row.moving.1 + time - kernel.waited.unwrap_or_default());
             }
-            if span.duration() >= row.longest.duration() {
-                row.longest = span.range();
+            if time >= row.longest.duration() {
+                row.longest = kernel.range;
             }
         }
     }

@@ -3,8 +3,10 @@
 //! They run at once and end together. Counting would be simpler, but a trace that starts late on
 //! one rank or drops a record would then pair every later collective wrongly.
 
-use ridgeline_model::trace::{Span, SpanId, Symbol};
-use ridgeline_model::{Nanos, Trace};
+use std::hash::Hash;
+
+use ridgeline_model::trace::{Span, SpanId};
+use ridgeline_model::{Nanos, TimeRange, Trace};
 use rustc_hash::FxHashMap;
 
 use super::operation::argument;
@@ -13,9 +15,10 @@ use crate::work::DeviceWork;
 
 /// One collective on two GPUs or more.
 #[derive(Debug)]
-pub(crate) struct Meeting {
-    pub members: Vec<SpanId>,
-    /// When the last of them started.
+pub(crate) struct Meeting<Id = SpanId> {
+    pub members: Vec<Id>,
+    /// When the first of them started, and the last.
+    pub opened: Nanos,
     pub joined: Nanos,
 }
 
@@ -27,56 +30,67 @@ pub(crate) struct Meetings {
 }
 
 /// The kernels found so far of one collective, in order of their end.
-struct Open {
+struct Open<Id> {
+    meeting: Meeting<Id>,
     gpus: Vec<usize>,
-    members: Vec<SpanId>,
-    first: Span,
-    joined: Nanos,
+    first: TimeRange,
+}
+
+/// The process group that a communication kernel names.
+pub(super) fn group<'a>(trace: &'a Trace, kernel: &Span) -> Option<&'a str> {
+    argument(trace, kernel, "Process Group Ranks")
+}
+
+/// The meetings of kernels, each given with its GPU. Only those that `describe` gives one key meet.
+pub(super) fn meet<Id: Copy + Ord, Key: Hash + Eq>(
+    mut kernels: Vec<(usize, Id)>,
+    describe: impl Fn(usize, Id) -> (TimeRange, Key),
+) -> Vec<Meeting<Id>> {
+    kernels.sort_by_cached_key(|&(gpu, id)| (describe(gpu, id).0.end, gpu, id));
+    let (mut open, mut closed) = (FxHashMap::<Key, Open<Id>>::default(), Vec::new());
+    let is_shared = |it: &Meeting<Id>| it.members.len() > 1;
+    for (gpu, id) in kernels {
+        let (range, key) = describe(gpu, id);
+        let belongs = |it: &&mut Open<Id>| {
+            let spread = range.end - it.first.end;
+            range.start < it.first.end
+                && spread + spread <= range.duration().max(it.first.duration())
+                && !it.gpus.contains(&gpu)
+        };
+        if let Some(Open { meeting, gpus, .. }) = open.get_mut(&key).filter(belongs) {
+            gpus.push(gpu);
+            meeting.members.push(id);
+            meeting.opened = meeting.opened.min(range.start);
+            meeting.joined = meeting.joined.max(range.start);
+        } else {
+            let meeting = Meeting { members: vec![id], opened: range.start, joined: range.start };
+            let before = open.insert(key, Open { meeting, gpus: vec![gpu], first: range });
+            closed.extend(before.map(|it| it.meeting).filter(is_shared));
+        }
+    }
+    let mut rest: Vec<_> = open.into_values().map(|it| it.meeting).filter(is_shared).collect();
+    rest.sort_by_key(|it| it.members[0]);
+    closed.append(&mut rest);
+    closed
 }
 
 impl Meetings {
     pub fn new(trace: &Trace, names: &Names, work: &[DeviceWork]) -> Self {
-        let mut meetings = Self::default();
         if work.len() < 2 {
-            return meetings;
+            return Self::default();
         }
         let mut kernels = Vec::new();
         for (gpu, work) in work.iter().enumerate() {
             let own = work.spans_with_ids().filter(|(_, span)| names.communicates(span));
-            kernels.extend(own.map(|(id, span)| (span.end, gpu, id)));
+            kernels.extend(own.map(|(id, _)| (gpu, id)));
         }
-        kernels.sort();
-        let mut open: FxHashMap<(Symbol, Option<&str>), Open> = FxHashMap::default();
-        for (_, gpu, id) in kernels {
+        let list = meet(kernels, |gpu, id| {
             let span = work[gpu].clipped(id);
-            let key = (span.name, argument(trace, &span, "Process Group Ranks"));
-            let belongs = |it: &&mut Open| {
-                let spread = span.end - it.first.end;
-                span.start < it.first.end
-                    && spread + spread <= span.duration().max(it.first.duration())
-                    && !it.gpus.contains(&gpu)
-            };
-            if let Some(it) = open.get_mut(&key).filter(belongs) {
-                it.gpus.push(gpu);
-                it.members.push(id);
-                it.joined = it.joined.max(span.start);
-            } else {
-                let new =
-                    Open { gpus: vec![gpu], members: vec![id], first: span, joined: span.start };
-                meetings.close(open.insert(key, new));
-            }
-        }
-        let mut rest: Vec<Open> = open.into_values().collect();
-        rest.sort_by_key(|it| it.members[0]);
-        rest.into_iter().for_each(|it| meetings.close(Some(it)));
-        meetings
-    }
-
-    fn close(&mut self, open: Option<Open>) {
-        if let Some(Open { members, joined, .. }) = open.filter(|it| it.members.len() > 1) {
-            self.positions.extend(members.iter().map(|id| (*id, self.list.len() as u32)));
-            self.list.push(Meeting { members, joined });
-        }
+            (span.range(), (span.name, group(trace, &span)))
+        });
+        let members =
+            (0..).zip(&list).flat_map(|(at, it)| it.members.iter().map(move |id| (*id, at)));
+        Self { positions: members.collect(), list }
     }
 
     /// The position of the meeting that a kernel is part of.

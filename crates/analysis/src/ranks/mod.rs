@@ -2,67 +2,46 @@
 
 mod collectives;
 mod meetings;
+mod member;
 mod operation;
 
 pub(crate) use collectives::table;
 pub(crate) use meetings::Meetings;
+pub(crate) use member::Member;
 
 use ridgeline_model::report::DeviceReport;
 use ridgeline_model::text::listed;
 use ridgeline_model::{Cause, Nanos, Rank, Ranks};
 
-use crate::host::Host;
-use crate::window::Window;
-use crate::work::DeviceWork;
-
 /// The share of the window for which the others must wait before a rank is called the straggler.
 const NOTABLE: f64 = 0.01;
-/// How many steps of a rank are listed, which keeps a report small.
-const MOST_STEPS: usize = 2000;
 
-/// The ranks in a window, each by its first GPU. `devices` are in the order of the window's work.
-pub(crate) fn report(
-    host: &Host,
-    window: &Window,
-    meetings: &Meetings,
-    devices: &[DeviceReport],
-) -> Option<Ranks> {
-    let trace = host.trace;
-    let describe = |(gpu, work): (usize, &DeviceWork)| {
-        let rank = work.spans().find_map(|span| trace[trace[span.track].process].rank)?;
-        let communication = work.union(|span| host.names.communicates(span)).total();
-        let (mut wait_ns, mut late_ns) = (Nanos::ZERO, Nanos::ZERO);
-        for (id, span) in work.spans_with_ids() {
-            let Some(meeting) = meetings.of(id).map(|at| &meetings.list[at]) else { continue };
-            wait_ns += meeting.joined - span.start;
-            if span.start == meeting.joined {
-                let first = meeting.members.iter().map(|id| trace[*id].start).min()?;
-                late_ns += meeting.joined - first.max(work.span.start);
-            }
-        }
-        let steps = window.stalls[gpu].steps.iter().flat_map(|steps| &steps.list);
-        let exposed = devices[gpu].exposed_communication_ns;
+/// The ranks of GPUs that have met, each by its first GPU.
+pub(crate) fn report(members: &[Member], world_size: Option<u32>) -> Option<Ranks> {
+    let ranks = members.iter().filter_map(|member| {
+        let Member { device, communication_ns, .. } = member;
+        let exposed = device.exposed_communication_ns.share_of(*communication_ns);
         let rank = Rank {
-            rank,
-            device: devices[gpu].id.clone(),
-            step_ns: steps.take(MOST_STEPS).map(|step| step.range.duration()).collect(),
-            communication_ns: communication,
-            overlap: (communication > Nanos::ZERO).then(|| 1.0 - exposed.share_of(communication)),
-            wait_ns,
-            late_ns,
+            rank: member.rank?,
+            device: device.id.clone(),
+            step_ns: member.step_ns.clone(),
+            communication_ns: *communication_ns,
+            overlap: (*communication_ns > Nanos::ZERO).then_some(1.0 - exposed),
+            wait_ns: member.wait_ns(),
+            late_ns: member.late_ns,
         };
-        Some((rank, &devices[gpu]))
-    };
-    let mut ranks: Vec<_> = window.work.iter().enumerate().filter_map(describe).collect();
+        Some((rank, device))
+    });
+    let mut ranks: Vec<_> = ranks.collect();
     ranks.sort_by_key(|(rank, _)| rank.rank);
     ranks.dedup_by_key(|(rank, _)| rank.rank);
-    if ranks.is_empty() || (ranks.len() == 1 && trace.world_size.is_none_or(|size| size <= 1)) {
+    if ranks.is_empty() || (ranks.len() == 1 && world_size.is_none_or(|size| size <= 1)) {
         return None;
     }
     let latest = ranks.iter().max_by_key(|(rank, _)| rank.late_ns);
     let straggler =
         latest.filter(|(rank, device)| rank.late_ns.share_of(device.span_ns) >= NOTABLE);
-    let mut summary = presence(&ranks, trace.world_size);
+    let mut summary = presence(&ranks, world_size);
     if let Some((rank, device)) = straggler {
         let others: Vec<_> =
             ranks.iter().map(|(_, it)| *it).filter(|it| it.id != device.id).collect();
@@ -75,23 +54,28 @@ pub(crate) fn report(
     }
     let straggler = straggler.map(|(rank, _)| rank.rank);
     let list = ranks.into_iter().map(|(rank, _)| rank).collect();
-    Some(Ranks { summary, world_size: trace.world_size, straggler, list })
+    Some(Ranks { summary, world_size, straggler, list })
+}
+
+/// Numbers that are in order, as in "0 to 3 and 8".
+pub(crate) fn numbers(ranks: &[u32]) -> String {
+    let runs = ranks.chunk_by(|a, b| a + 1 == *b).flat_map(|run| match run {
+        [first, _, .., last] => vec![format!("{first} to {last}")],
+        few => few.iter().map(u32::to_string).collect(),
+    });
+    listed(runs, "and")
 }
 
 /// "Ranks 0 to 3 and 8 of 128 are present."
 fn presence(ranks: &[(Rank, &DeviceReport)], world_size: Option<u32>) -> String {
-    let runs = ranks.chunk_by(|a, b| a.0.rank + 1 == b.0.rank).flat_map(|run| match run {
-        [first, _, .., last] => vec![format!("{} to {}", first.0.rank, last.0.rank)],
-        few => few.iter().map(|(it, _)| it.rank.to_string()).collect(),
-    });
+    let runs = numbers(&ranks.iter().map(|(it, _)| it.rank).collect::<Vec<_>>());
     let (noun, verb) = if ranks.len() == 1 { ("Rank", "is") } else { ("Ranks", "are") };
     match world_size {
         Some(size) if size as usize == ranks.len() => format!("All {size} ranks are present."),
         Some(size) => format!(
-            "{noun} {} of {size} {verb} present, so a wait for any other counts as communication.",
-            listed(runs, "and")
+            "{noun} {runs} of {size} {verb} present, so a wait for any other counts as communication."
         ),
-        None => format!("{noun} {} {verb} present.", listed(runs, "and")),
+        None => format!("{noun} {runs} {verb} present."),
     }
 }
 

@@ -1,47 +1,28 @@
-//! What an analysis asks of its dependency graph: the critical path, what-ifs and the timeline's links.
+//! What an analysis asks of its dependency graph: the critical path and the timeline's links.
 
 use ridgeline_model::trace::{Edge, EdgeKind, SpanKind};
-use ridgeline_model::{Change, Nanos, PathKind, Report, TimeRange, WhatIf};
+use ridgeline_model::{Nanos, PathKind, Report, TimeRange};
 use ridgeline_names::Call;
 use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use crate::code::Blamed;
-use crate::graph::{Graph, Plan, UnknownName, Wait, Waits, listed};
-use crate::ranks::Meetings;
+use crate::graph::{Graph, Plan, Wait, listed};
 use crate::timeline::Marks;
 
-/// How many parts of the critical path are listed for the window, a what-if and a step.
+/// How many parts of the critical path are listed for the window and for a step.
 const OF_WINDOW: usize = 50;
-const OF_WHAT_IF: usize = 5;
 const OF_STEP: usize = 4;
 
-/// The graph, and what it is made from.
-pub(super) struct Dependencies {
-    pub waits: Waits,
-    pub meetings: Meetings,
-    pub graph: Graph,
-}
-
 impl Analysis<'_> {
-    pub(super) fn dependencies(&self) -> &Dependencies {
-        self.dependencies.get_or_init(|| {
-            let (host, work) = (&self.host, &self.window.work);
-            let (waits, meetings) =
-                (Waits::new(host), Meetings::new(host.trace, &host.names, work));
-            let graph = Graph::new(self.recording, host, work, &waits, &meetings);
-            Dependencies { waits, meetings, graph }
-        })
-    }
-
     pub(crate) fn graph(&self) -> &Graph {
-        &self.dependencies().graph
+        self.window.graph(&self.host, &self.recording.environment)
     }
 
     /// Gives the window, its steps and its kernels their parts of the critical path.
     pub(super) fn add_critical_path(&self, blamed: &Blamed, report: &mut Report) {
-        let plan = Plan::default();
-        let replay = self.graph().replay(&self.host, &plan);
+        let plan = Plan::recorded();
+        let replay = self.graph().replay(self.host.trace, &plan);
         let path = replay.path();
         let parts = replay.parts(blamed, &path, self.graph().range);
         let of_kernels = parts.iter().filter(|part| part.kind == PathKind::Kernel);
@@ -60,26 +41,9 @@ impl Analysis<'_> {
         }
     }
 
-    /// Predicts the window's length with all of `changes` made.
-    pub fn what_if(&self, changes: &[Change]) -> Result<WhatIf, UnknownName> {
-        let graph = self.graph();
-        let plan = graph.plan(self.host.trace, changes)?;
-        let replay = graph.replay(&self.host, &plan);
-        let parts = replay.parts(&Blamed::new(&self.host), &replay.path(), replay.range());
-        let steps = self.window.with_most_steps().filter(|_| self.window.is_steady);
-        Ok(WhatIf {
-            changes: changes.to_vec(),
-            span_ns: replay.range().duration(),
-            recorded_ns: graph.range.duration(),
-            baseline_ns: graph.range.duration(),
-            steps: steps.map(|(_, steps)| steps.list.len() as u64),
-            bound: listed(parts, OF_WHAT_IF),
-        })
-    }
-
     /// What the timeline shows of the graph.
-    pub fn marks(&self) -> Marks {
-        let (host, Dependencies { waits, meetings, graph }) = (&self.host, self.dependencies());
+    pub(crate) fn marks(&self) -> Marks {
+        let (host, waits, graph) = (&self.host, &self.window.waits, self.graph());
         let (trace, mut all) = (host.trace, waits.all().to_vec());
         let inferred =
             |to, from, kind| Wait { edge: Edge { to, from, kind, call: None }, inferred: true };
@@ -91,13 +55,13 @@ impl Analysis<'_> {
                 all.extend(awaited.into_iter().map(|work| inferred(id, work, EdgeKind::HostWait)));
             }
         }
-        for members in meetings.list.iter().map(|meeting| &meeting.members) {
+        for members in graph.meetings.list.iter().map(|meeting| &meeting.members) {
             let Some(&last) = members.iter().max_by_key(|id| trace[**id].start) else { continue };
             let early = members.iter().filter(|id| **id != last);
             all.extend(early.map(|id| inferred(*id, last, EdgeKind::Collective)));
         }
-        let plan = Plan::default();
-        let replay = graph.replay(host, &plan);
+        let plan = Plan::recorded();
+        let replay = graph.replay(trace, &plan);
         let placed =
             replay.path().into_iter().filter_map(|it| Some((it.range, replay.place(&it)?)));
         Marks { waits: all, path: placed.collect() }

@@ -6,23 +6,28 @@ mod devices;
 mod headline;
 mod health;
 mod incomplete;
+mod job;
 mod own_terms;
 mod resources;
 mod result;
 mod rivals;
 mod steps;
 mod warnings;
+mod what_if;
 
 pub use health::health_headline;
+pub use job::{AllRanks, RankDigest};
+pub use what_if::SavedGraph;
 
-use std::cell::OnceCell;
-
+use ridgeline_model::report::DeviceReport;
 use ridgeline_model::{Recording, Report, TimeRange};
 
 use crate::code::Blamed;
 use crate::findings::{self, Evidence, Gains};
 use crate::host::Host;
 use crate::origins::Origins;
+use crate::parallel::both;
+use crate::ranks::Member;
 use crate::stalls::DeviceStalls;
 use crate::window::Window;
 
@@ -46,15 +51,15 @@ pub struct Analysis<'a> {
     pub(crate) window: Window<'a>,
     options: Options,
     pub(crate) host: Host<'a>,
-    dependencies: OnceCell<dependencies::Dependencies>,
 }
 
 impl<'a> Analysis<'a> {
     /// Finds the steps and attributes the stalls.
     pub fn new(recording: &'a Recording, options: &Options) -> Self {
         let host = Host::new(&recording.trace);
-        let window = Window::new(&host, options, recording.header.traits.is_harness);
-        Self { recording, window, options: *options, host, dependencies: OnceCell::new() }
+        let window =
+            Window::new(&host, &recording.environment, options, recording.header.traits.is_harness);
+        Self { recording, window, options: *options, host }
     }
 
     /// Each GPU's stalls for all of the trace's time, whatever the window.
@@ -71,48 +76,69 @@ impl<'a> Analysis<'a> {
         Report { operators, gpu_time, ..Report::default() }
     }
 
+    /// Where each GPU's time in the window went.
+    fn devices(&self) -> Vec<DeviceReport> {
+        let devices = self.window.work.iter().zip(&self.window.stalls);
+        devices.map(|(work, stalls)| devices::report(work, stalls, &self.host.names)).collect()
+    }
+
+    /// The part of the report that says where the time went, and what replays the gains.
+    fn of_time(&self, blamed: &Blamed) -> (Report, Gains<'_>) {
+        let Self { recording, host, window, .. } = self;
+        let (graph, extent) = (self.graph(), recording.trace.extent());
+        let (gains, mut devices) = (Gains::new(graph, &window.waits, host.trace), self.devices());
+        for (device, untraced) in devices.iter_mut().zip(&gains.baseline) {
+            device.untraced_ns = graph.knows_tracing().then_some(*untraced);
+        }
+        let mut members = Member::all(host, window, &devices);
+        Member::meet(&mut members);
+        let mut report = Report {
+            extent,
+            steps: steps::report(window, extent),
+            devices,
+            kernels: devices::kernel_table(recording, &window.work, &host.names),
+            code: crate::code::flame_graph(blamed, window),
+            collectives: crate::ranks::table(&members),
+            ranks: crate::ranks::report(&members, host.trace.world_size),
+            ..Report::default()
+        };
+        self.add_critical_path(blamed, &mut report);
+        (report, gains)
+    }
+
     /// The second half of [`analyze`].
     pub fn report(&self) -> Report {
         let Self { recording, options, host, window, .. } = self;
-        let Window { work, stalls, .. } = window;
+        let work = &window.work;
         let mut measurements = cases::reports(&recording.measurements, &recording.environment.gpus);
         rivals::rank(&recording.header, &mut measurements);
-        let (devices, extent) = (work.iter().zip(stalls), recording.trace.extent());
         let blamed = Blamed::new(host);
-        let origins = Origins::new(&blamed);
-        let (roofline, left_out) =
-            crate::roofline::draw(recording, &measurements, &origins, window);
-        let kernels = work.iter().flat_map(|work| work.spans_with_ids());
-        let (operators, gpu_time) = crate::gpu_time::split(&origins, kernels, window.range);
+        let of_kernels = || {
+            let origins = Origins::new(&blamed);
+            let drawn = crate::roofline::draw(recording, &measurements, &origins, window);
+            let kernels = work.iter().flat_map(|work| work.spans_with_ids());
+            let split = crate::gpu_time::split(&origins, kernels, window.range);
+            (origins, drawn, split)
+        };
+        let ((origins, (roofline, left_out), (operators, gpu_time)), (of_time, gains)) =
+            both(host.trace, of_kernels, || self.of_time(&blamed));
         let mut report = Report {
             name: recording.header.name.clone(),
             error: recording.header.error.clone(),
             warnings: recording.warnings.clone(),
             health: recording.health.clone(),
             environment: recording.environment.clone(),
-            extent,
             window: options.window,
-            steps: steps::report(window, extent),
-            devices: devices
-                .map(|(work, stalls)| devices::report(work, stalls, &host.names))
-                .collect(),
             missing_records: window.missing.filter(|_| !recording.header.traits.is_harness),
-            kernels: devices::kernel_table(recording, work, &host.names),
-            code: crate::code::flame_graph(&blamed, window),
             operators,
             gpu_time,
             roofline,
             scaling: crate::scaling::analyze(&recording.header.traits, &measurements),
             measurements,
-            ..Report::default()
+            ..of_time
         };
         report.warnings.extend(warnings::about_trace(recording, &report, work));
         report.warnings.extend(left_out);
-        let dependencies::Dependencies { waits, meetings, graph } = self.dependencies();
-        self.add_critical_path(&blamed, &mut report);
-        report.collectives = crate::ranks::table(host, work, meetings);
-        report.ranks = crate::ranks::report(host, window, meetings, &report.devices);
-        let gains = Gains::new(graph, waits, host);
         report.findings =
             findings::find(&Evidence::new(recording, &report, &origins, window, &gains));
         report.combined = gains.combined(&report);

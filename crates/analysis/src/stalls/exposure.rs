@@ -6,10 +6,34 @@
 use ridgeline_model::{Cause, Nanos, TimeRange};
 
 use super::{Stall, cut};
+use crate::graph::Exposed;
 
 /// The share of some host time that must stall the GPU by itself, with no wait to expose it, for
 /// that time and not the wait to be the fault.
 const OWN_FAULT: f64 = 1.0 / 3.0;
+
+/// The stalls with the host's work and launches set apart where a wait exposes them.
+pub(super) fn split(stalls: &[Stall], exposed: &[Exposed]) -> Vec<Stall> {
+    let (mut all, mut exposed) = (Vec::with_capacity(stalls.len()), exposed.iter().peekable());
+    for stall in stalls {
+        let TimeRange { start, end } = stall.range;
+        while exposed.next_if(|it| it.range.end <= start).is_some() {}
+        let can_hide = matches!(stall.cause, Cause::HostWork | Cause::LaunchOverhead);
+        let Some(own) = exposed.peek().filter(|it| can_hide && it.range.start <= start) else {
+            all.push(*stall);
+            continue;
+        };
+        let range = TimeRange::new(start, end.min(own.range.end));
+        let (cause, activity) = match own.root {
+            Cause::Unknown => (Cause::Unknown, Cause::Unknown),
+            _ => (Cause::Synchronization, stall.activity),
+        };
+        all.push(Stall { range, cause, activity, root: own.root, after_wait: own.wait, ..*stall });
+        let rest = TimeRange::new(range.end, end);
+        all.extend((!rest.is_empty()).then_some(Stall { range: rest, ..*stall }));
+    }
+    all
+}
 
 /// Gives exposed time back to the host work that is slow by itself within `usual`, and returns the
 /// kinds of host time for which the waits are to blame.

@@ -4,7 +4,6 @@ use ridgeline_model::trace::{Migration, Span, SpanId, TrackId};
 use ridgeline_model::{Cause, Nanos, TimeRange};
 
 use super::Stall;
-use super::lead::Leads;
 use super::migrations::Migrations;
 use crate::host::{Host, Launchers, WorkBudget};
 use crate::intervals::Intervals;
@@ -14,7 +13,6 @@ use crate::work::{DeviceWork, is_pageable};
 pub(super) fn stalls(host: &Host, work: &DeviceWork, range: TimeRange) -> Vec<Stall> {
     let mut walk = Walk {
         host,
-        leads: Leads::new(host, work.occupied()),
         missing: &work.missing,
         budget: WorkBudget::new(host.trace),
         now: range.start,
@@ -47,7 +45,6 @@ pub(super) fn stalls(host: &Host, work: &DeviceWork, range: TimeRange) -> Vec<St
 
 struct Walk<'a> {
     host: &'a Host<'a>,
-    leads: Leads<'a>,
     missing: &'a Intervals,
     budget: WorkBudget,
     /// All time before this is accounted for.
@@ -126,9 +123,14 @@ impl Walk<'_> {
         };
         self.host.explain(thread, previous, late, &mut |activity| {
             self.budget.spend();
-            for stall in self.leads.judge(activity, &mut self.budget) {
-                self.list.push(stall);
-            }
+            self.list.push(Stall {
+                root: activity.root,
+                span: activity.span,
+                within: activity.within,
+                thread: Some(activity.thread),
+                holder: activity.holder,
+                ..Stall::new(activity.range, activity.cause)
+            });
         });
     }
 }

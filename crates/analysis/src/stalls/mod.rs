@@ -6,18 +6,18 @@
 
 mod exposure;
 mod gaps;
-mod lead;
 mod migrations;
 
 use std::cmp::Reverse;
 
 use ridgeline_model::report::StallTotal;
 use ridgeline_model::trace::{DeviceId, SpanId, SpanKind, TrackId};
-use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
+use ridgeline_model::{Cause, Environment, Nanos, TimeRange, Trace};
 
 pub use crate::steps::{Step, Steps};
 
 use crate::Options;
+use crate::graph::Exposed;
 use crate::host::Host;
 use crate::window::Window;
 use crate::work::DeviceWork;
@@ -110,12 +110,20 @@ pub struct DeviceStalls {
 }
 
 impl DeviceStalls {
-    /// The stalls within `span`, which holds all of the work. Whether waits or the host time that
-    /// they expose are the fault is judged by the part `usual`.
-    pub(crate) fn new(host: &Host, work: &DeviceWork, span: TimeRange, usual: TimeRange) -> Self {
-        let mut stalls = gaps::stalls(host, work, span);
-        let exposed_by_waits = exposure::settle(&mut stalls, usual);
-        Self { device: work.device, span, worked: work.span, stalls, steps: None, exposed_by_waits }
+    /// The stalls within `span`, which holds all of the work, each by what the host did then.
+    pub(crate) fn new(host: &Host, work: &DeviceWork, span: TimeRange) -> Self {
+        let stalls = gaps::stalls(host, work, span);
+        let (device, worked) = (work.device, work.span);
+        Self { device, span, worked, stalls, steps: None, exposed_by_waits: Vec::new() }
+    }
+
+    /// Blames waits for the host time that they expose. Whether they or that time are the fault is
+    /// judged by the part `usual`.
+    pub(crate) fn expose(&mut self, exposed: &[Exposed], usual: TimeRange) {
+        if !exposed.is_empty() {
+            self.stalls = exposure::split(&self.stalls, exposed);
+            self.exposed_by_waits = exposure::settle(&mut self.stalls, usual);
+        }
     }
 
     /// The part within a window.
@@ -153,5 +161,6 @@ fn cut(stalls: &[Stall], range: TimeRange) -> impl Iterator<Item = Stall> {
 /// The stalls of each GPU within a window, or else from its first work to its last, ordered by host
 /// and number.
 pub fn attribute(trace: &Trace, window: Option<TimeRange>) -> Vec<DeviceStalls> {
-    Window::new(&Host::new(trace), &Options { window, whole: true }, false).stalls
+    let options = Options { window, whole: true };
+    Window::new(&Host::new(trace), &Environment::default(), &options, false).stalls
 }

@@ -19,20 +19,14 @@ use super::lane::Longest;
 use super::pixels::length;
 use super::pyramid;
 use super::strips::{self, Piece};
+use crate::Analysis;
 use crate::code::Blamed;
-use crate::host::Host;
-use crate::stalls::DeviceStalls;
 
-/// Writes the index of `trace`, whose strips show `stalls`. `out` need not be buffered.
-pub fn build(
-    trace: &Trace,
-    stalls: &[DeviceStalls],
-    marks: &super::Marks,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let host = (!trace.stacks.is_empty()).then(|| Host::new(trace));
-    let blamed = host.as_ref().map(Blamed::new);
-    let pieces = strips::pieces(trace, stalls, blamed.as_ref());
+/// Writes the index of an analysis's trace. `out` need not be buffered.
+pub fn build(analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    let (trace, marks) = (analysis.host.trace, analysis.marks());
+    let blamed = (!trace.stacks.is_empty()).then(|| Blamed::new(&analysis.host));
+    let pieces = strips::pieces(trace, analysis.all_stalls(), blamed.as_ref());
     let first_device_name = (trace.strings.len() + trace.details.len()) as u32;
     let arrangement = arrange(trace, &pieces, first_device_name);
     let extent = extent(trace);

@@ -15,10 +15,10 @@ const MAX_AWAITED: usize = 16;
 
 /// The waits and the critical path of a trace. The default has neither.
 #[derive(Debug, Default)]
-pub struct Marks {
-    pub(crate) waits: Vec<Wait>,
+pub(crate) struct Marks {
+    pub waits: Vec<Wait>,
     /// In time order, each with its track, and its span if it is device work.
-    pub(crate) path: Vec<(TimeRange, (TrackId, Option<SpanId>))>,
+    pub path: Vec<(TimeRange, (TrackId, Option<SpanId>))>,
 }
 
 /// A span and some work that it waited for, or made a stream wait for.

@@ -23,7 +23,7 @@ mod view;
 
 pub use build::build;
 pub use format::{Index, OpenError, VERSION};
-pub use marks::Marks;
+pub(crate) use marks::Marks;
 pub use search::Seek;
 
 #[cfg(test)]

@@ -183,7 +183,7 @@ fn threads_that_inherited_a_pin_are_crowded_though_the_process_is_not() {
     let pinned = report(&taking_turns(&[3]));
     let finding =
         saying(&pinned, Cause::CpuAffinity, &["2 busy threads", "1 CPU of the affinity mask"]);
-    assert_eq!(finding.gain_ns, Some(micros(8_000)));
+    assert_eq!(finding.gain_ns, Some(micros(10_000)));
     assert_eq!(found(&report(&taking_turns(&[3, 4])), Cause::CpuAffinity), None);
 }
 

@@ -24,6 +24,7 @@ fn total(stalls: &[(Cause, i64)], cause: Cause) -> i64 {
 fn the_gain_is_the_time_of_faults_under_kernels_and_between_them_and_names_who_touched_the_pages() {
     let mut sketch = Sketch::new();
     sketch.kernel("add", 10..1000);
+    sketch.call("cudaDeviceSynchronize", 10..1000);
     migrate(&mut sketch, OnDemand, HostToDevice, 100..400);
     for start in [1000, 1500, 2000] {
         migrate(&mut sketch, OnDemand, DeviceToHost, start..start + 100);

@@ -1,8 +1,11 @@
 //! Jobs of several ranks that meet in collectives.
 
-use ridgeline_analysis::{Analysis, Options};
-use ridgeline_model::Recording;
+use std::fs::File;
+
+use ridgeline_analysis::{AllRanks, Analysis, Options, RankDigest};
+use ridgeline_formats::{ImportOptions, InputFile, Job, import, ridge};
 use ridgeline_model::trace::{Detail, SpanKind, TrackKind};
+use ridgeline_model::{Nanos, Recording};
 
 use crate::sketch::{Sketch, micros, report};
 
@@ -12,6 +15,10 @@ const TRANSFER: i64 = 400;
 /// Ranks of eight that compute for these times and then all-reduce 4 MB. Rank 0 loses the record of
 /// one collective if `drops`.
 fn job(computing: &[i64], drops: bool) -> Recording {
+    part_of_job(computing, drops, |_| true)
+}
+
+fn part_of_job(computing: &[i64], drops: bool, is_present: impl Fn(u32) -> bool) -> Recording {
     let mut sketch = Sketch::new();
     let longest = computing.iter().max().expect("a job has a rank");
     let period = longest + TRANSFER + 30;
@@ -23,7 +30,7 @@ fn job(computing: &[i64], drops: bool) -> Recording {
     ];
     let args =
         args.map(|(name, value)| (sketch.builder.intern(name), sketch.builder.intern(value)));
-    for (rank, time) in (0..).zip(computing) {
+    for (rank, time) in (0..).zip(computing).filter(|(rank, _)| is_present(*rank)) {
         let builder = &mut sketch.builder;
         let (process, device) = (builder.process(0, &format!("10{rank}")), builder.device(0, rank));
         builder.trace[process].rank = Some(rank);
@@ -95,4 +102,31 @@ fn only_the_stragglers_kernel_is_worth_tuning_and_only_down_to_the_next_rank() {
     assert_eq!(saved_in_a_step("compute0=0.5"), 0);
     assert!((saved_in_a_step("compute1=0.5") - 600_000).abs() < 5_000);
     assert_eq!(analysis.report().critical_path[0].name, "compute1");
+}
+
+#[test]
+fn a_job_too_large_to_hold_has_the_same_tables_and_a_graph_of_its_most_telling_ranks() {
+    let (folder, computing) = (tempfile::tempdir().unwrap(), [1100, 1200, 900, 1000, 1600, 1300]);
+    for rank in 0..6 {
+        let mut part = part_of_job(&computing, false, |it| it == rank);
+        part.trace.origin_unix_ns = Some(i64::from(rank) * 50_000_000);
+        ridge::write(&part, File::create(folder.path().join(format!("{rank}.ridge"))).unwrap())
+            .unwrap();
+    }
+    std::fs::write(folder.path().join("notes"), "\u{1}").unwrap();
+    let (files, reading) = ([InputFile::at(folder.path())], ImportOptions::default());
+    let read =
+        |most| Job::read(&files, &reading, most, |it| RankDigest::of(it, &Options::default()));
+    assert!(read(1000).unwrap().is_none());
+    let (job, digests) = read(130).unwrap().unwrap();
+    let all = AllRanks::new(digests.into_iter().zip(job.places()));
+    let recording = job.keeping(all.most_telling()).unwrap();
+    let mut cut = report(&recording);
+    all.complete(&recording, &mut cut);
+
+    let whole = report(&import(&files, &reading).unwrap());
+    assert!(whole.ranks.as_ref().unwrap().list[2].wait_ns > Nanos::ZERO);
+    assert_eq!((&cut.ranks, &cut.collectives), (&whole.ranks, &whole.collectives));
+    assert_eq!((&cut.devices, &cut.critical_path), (&whole.devices, &whole.critical_path));
+    assert!(cut.warnings.last().unwrap().contains("of ranks 2 and 4"), "{:?}", cut.warnings);
 }

@@ -28,7 +28,8 @@ fn one_slow_step_does_not_move_the_blame_from_the_wait_to_the_work() {
         waiting_loop(|sketch, step, now| log(sketch, now, if step == 5 { 6_000 } else { 1_000 }));
     assert_eq!(report.findings[0].cause, Synchronization);
     let work = saying(&report, HostWork, &["4.00 ms", "`log`"]);
-    assert_eq!(work.gain_ns, Some(micros(4_000)));
+    assert!((micros(4_000)..micros(4_010)).contains(&work.gain_ns.unwrap()));
+    assert!(work.assumption.as_ref().unwrap().contains("after the remedy for synchronization"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The critical path and what-ifs, held to twins in which the change is really made.
 
 use ridgeline_analysis::timeline::{self, Index};
-use ridgeline_analysis::{Analysis, Options, UnknownName, analyze};
+use ridgeline_analysis::{Analysis, Options, SavedGraph, UnknownName, analyze};
 use ridgeline_model::trace::{EdgeKind, SpanKind};
 use ridgeline_model::{Cause, Nanos, PathKind, Recording, Report, WhatIf};
 
@@ -248,7 +248,7 @@ fn the_timeline_links_each_wait_to_its_work_and_shows_the_path() {
     let recording = run(join, 2000, true);
     let (trace, analysis) = (&recording.trace, Analysis::new(&recording, &WHOLE));
     let mut bytes = Vec::new();
-    timeline::build(trace, analysis.all_stalls(), &analysis.marks(), &mut bytes).unwrap();
+    timeline::build(&analysis, &mut bytes).unwrap();
     let index = Index::open(&bytes).unwrap();
     let last = |name: &str| {
         let id = trace.spans.iter().rposition(|span| trace.name(span) == name).unwrap();
@@ -272,5 +272,73 @@ fn the_timeline_links_each_wait_to_its_work_and_shows_the_path() {
     assert_eq!(
         path.iter().map(|stretch| stretch.row).collect::<Vec<_>>(),
         [last("tuned").span.row]
+    );
+}
+
+#[test]
+fn a_saved_graph_answers_as_its_analysis_does() {
+    let mut recording = run(join, 2000, true);
+    recording.trace.processes[0].call_cost = Some(micros(1));
+    let (analysis, mut bytes) = (Analysis::new(&recording, &Options::default()), Vec::new());
+    analysis.save_graph(&mut bytes).unwrap();
+    let saved = SavedGraph::read(&bytes, &recording.trace).unwrap();
+    for change in ["tuned=0.5", "step=3", "launch_overhead=500", "nothing=1"] {
+        let changes = [change.parse().unwrap()];
+        assert_eq!(saved.what_if(&changes), analysis.what_if(&changes), "{change}");
+    }
+    assert!(SavedGraph::read(&bytes[..bytes.len() / 2], &recording.trace).is_err());
+}
+
+/// Steps of 50 short kernels and some host work, with every call taking `cost` longer.
+fn launch_bound(cost: i64, preparing: i64) -> Recording {
+    let (mut sketch, mut now) = (Sketch::new(), 0);
+    for _ in 0..STEPS {
+        sketch.host(SpanKind::Range, "prepare", now..now + preparing);
+        now += preparing;
+        for _ in 0..50 {
+            let call = sketch.call("cudaLaunchKernel", now + 2..now + 6 + cost);
+            now += 6 + cost;
+            sketch.work(SpanKind::Kernel, "tiny", Some(call), now + 2..now + 4);
+        }
+    }
+    sketch.builder.trace.processes[0].call_cost = (cost > 0).then_some(micros(cost));
+    sketch.recording()
+}
+
+#[test]
+fn gains_and_what_ifs_are_those_of_the_untraced_program() {
+    let [traced, untraced] = [5, 0].map(|cost| analyze(&launch_bound(cost, 300), &WHOLE));
+    let is_near = |a: Nanos, b: Nanos| (a.share_of(b) - 1.0).abs() < 0.01;
+    let (device, real) = (&traced.devices[0], untraced.devices[0].span_ns);
+    assert!(is_near(device.untraced_ns.unwrap(), real) && device.span_ns.share_of(real) > 1.4);
+    assert_eq!(untraced.devices[0].untraced_ns, None);
+    for cause in [Cause::HostWork, Cause::LaunchOverhead] {
+        let [ours, real] = [&traced, &untraced].map(|it| saying(it, cause, &[]));
+        assert!(is_near(ours.gain_ns.unwrap(), real.gain_ns.unwrap()), "{ours:?} {real:?}");
+        assert!(ours.assumption.as_ref().unwrap().contains("Untraced, the span would be"));
+    }
+    let answer = what_if(&launch_bound(5, 300), &WHOLE, &["prepare=0.5"]).unwrap();
+    let twin = analyze(&launch_bound(0, 150), &WHOLE).devices[0].span_ns;
+    assert!(is_near(answer.span_ns, twin) && is_near(answer.baseline_ns, real), "{answer:?}");
+}
+
+#[test]
+fn a_wait_that_would_only_hide_a_slow_loader_comes_after_it() {
+    let step: Step = |streams, _, time| {
+        streams.compute("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__", 1500);
+        streams.kernel("work", 1, time);
+        streams.synchronize(1);
+        streams.compute("log", 400);
+    };
+    let recording = run(step, 3000, true);
+    let report = report(&recording);
+    assert_eq!(report.findings[0].cause, Cause::DataLoading);
+    let alone = what_if(&recording, &Options::default(), &["synchronization=0"]).unwrap();
+    let alone = alone.baseline_ns - alone.span_ns;
+    let wait = saying(&report, Cause::Synchronization, &[]);
+    assert!(wait.assumption.as_ref().unwrap().ends_with(&format!("save {alone}.")), "{wait:?}");
+    assert_eq!(
+        report.combined[0].gain_ns,
+        report.findings[0].gain_ns.unwrap() + wait.gain_ns.unwrap()
     );
 }

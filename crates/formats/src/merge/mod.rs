@@ -10,6 +10,7 @@ mod zones;
 
 pub(crate) use cases::Joiner as CaseJoiner;
 pub(crate) use clocks::shift;
+pub(crate) use ranks::collectives_of;
 pub(crate) use traces::Rows;
 
 use indexmap::IndexSet;
@@ -34,16 +35,40 @@ pub(crate) fn merge(
     // Telemetry is fitted to the traces that it accompanies, so those are placed first.
     parts.sort_by_key(|part| part.trace.spans.is_empty());
 
-    let mut merged = Recording { header: header(&parts), ..Recording::default() };
+    let placement = place(&mut parts, options)?;
+    Ok(join(parts, placement))
+}
+
+/// How some recordings lie in the one that they become.
+pub(crate) struct Placement {
+    origin: Option<i64>,
+    origin_is_local: bool,
+    /// For each part, the new position of each of its hosts.
+    pub hosts: Vec<Vec<u32>>,
+    pub notes: Vec<String>,
+}
+
+/// Shifts the parts onto one clock. Those with spans must come first.
+pub(crate) fn place(
+    parts: &mut [Recording],
+    options: &ImportOptions,
+) -> Result<Placement, ImportError> {
     let mut notes = Vec::new();
     let paired = parts.iter().filter(|part| part.base.is_some()).count() as u64;
     notes.extend((paired > 0).then(|| UNPAIRED.sentence(paired)));
     let origin_is_local = parts.iter().all(|part| part.trace.origin_is_local);
-    let origin = clocks::align(&mut parts, options, &mut notes)?;
-    ranks::align(&mut parts, &mut notes);
-    let hosts = hosts::assign(&parts, &mut notes);
-    let later = captures::set_apart(&mut parts, &mut notes);
+    let origin = clocks::align(parts, options, &mut notes)?;
+    ranks::align(parts, &mut notes);
+    let hosts = hosts::assign(parts, &mut notes);
+    let later = captures::set_apart(parts, &mut notes);
     let origin = origin.map(|origin| (Nanos(origin) + later).0);
+    Ok(Placement { origin, origin_is_local, hosts, notes })
+}
+
+/// Joins parts that have been placed.
+pub(crate) fn join(parts: Vec<Recording>, placement: Placement) -> Recording {
+    let Placement { origin, origin_is_local, hosts, notes } = placement;
+    let mut merged = Recording { header: header(&parts), ..Recording::default() };
     let mut traces = traces::Joiner::new(origin);
     let mut cases = cases::Joiner::default();
     for (part, hosts) in parts.into_iter().zip(hosts) {
@@ -62,7 +87,7 @@ pub(crate) fn merge(
     merged.trace = Trace { origin_is_local, ..traces.finish() };
     merged.measurements = cases.finish();
     merged.warnings.extend(notes);
-    Ok(merged)
+    merged
 }
 
 /// Joins traces of one host, each moved by its offset, on a clock that starts at the given origin.

@@ -1,6 +1,6 @@
 //! Corrects the clocks of ranks by their collectives, which end together on every rank.
 
-use ridgeline_model::trace::SpanKind;
+use ridgeline_model::trace::{Span, SpanKind};
 use ridgeline_model::{Nanos, Recording, TimeRange, Trace};
 use ridgeline_names::KernelClass;
 
@@ -36,13 +36,17 @@ pub(super) fn align(parts: &mut [Recording], notes: &mut Vec<String>) {
     }));
 }
 
-fn collectives(trace: &Trace) -> Vec<(&str, TimeRange)> {
+/// A trace's communication kernels, in order.
+pub(crate) fn collectives_of(trace: &Trace) -> impl Iterator<Item = &Span> {
     let mut known = vec![None; trace.strings.len()];
-    let kernels = trace.spans.iter().filter(|span| {
+    trace.spans.iter().filter(move |span| {
         let communicates = || KernelClass::of(trace.name(span)) == KernelClass::Communication;
         span.kind == SpanKind::Kernel && *known[span.name.index()].get_or_insert_with(communicates)
-    });
-    kernels.map(|span| (trace.name(span), span.range())).collect()
+    })
+}
+
+fn collectives(trace: &Trace) -> Vec<(&str, TimeRange)> {
+    collectives_of(trace).map(|span| (trace.name(span), span.range())).collect()
 }
 
 /// What to add to the times of `own`, if it has the same collectives in the same order as `wanted`.

@@ -5,7 +5,7 @@ use ridgeline_model::trace::{SpanId, SpanKind};
 use ridgeline_model::{Cause, Nanos};
 use ridgeline_names::frames::Task;
 
-use super::{NO_WORK, apart_from_waits, listed_elsewhere, sat_idle};
+use super::{NO_WORK, listed_elsewhere, sat_idle};
 use crate::findings::blame::Blame;
 use crate::findings::evidence::{Details, Device};
 use crate::findings::finding;
@@ -50,11 +50,8 @@ pub fn find(device: &Device) -> Option<Finding> {
              move it to other threads that work ahead of the GPU."
         }
     };
-    let assumption = format!(
-        "The work is removed, or spread over enough threads to keep ahead; the span cannot \
-         shrink below the GPU's own time.{}",
-        apart_from_waits(device, cause),
-    );
+    let assumption = "The work is removed, or spread over enough threads to keep ahead; the span \
+                      cannot shrink below the GPU's own time.";
     Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(blame.evidence()))
 }
 

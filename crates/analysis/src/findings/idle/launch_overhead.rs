@@ -6,7 +6,7 @@ use ridgeline_model::units::counted;
 use ridgeline_model::{Cause, Nanos};
 use ridgeline_names::ranges::phase_name;
 
-use super::{apart_from_waits, listed_elsewhere, sat_idle};
+use super::{listed_elsewhere, sat_idle};
 use crate::findings::evidence::{Details, Device};
 use crate::findings::finding;
 use crate::findings::framework::Framework;
@@ -52,9 +52,11 @@ pub fn find(device: &Device) -> Option<Finding> {
     );
     let remedy = remedy(device);
     let assumption = format!(
-        "The launches between two waits cost as much as one, with {GRAPH_GAP} between kernels. \
-         Tracing slows launches, so an untraced run has less to gain.{}",
-        apart_from_waits(device, cause),
+        "The launches between two waits cost as much as one, with {GRAPH_GAP} between kernels.{}",
+        match device.report.untraced_ns {
+            Some(_) => "",
+            None => " Tracing slows launches, so an untraced run has less to gain.",
+        },
     );
     Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(blame.evidence()))
 }

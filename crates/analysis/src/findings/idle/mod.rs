@@ -58,14 +58,6 @@ fn listed_elsewhere(device: &Device, blame: &Blame, cause: Cause) -> String {
     }
 }
 
-/// A sentence for an assumption, where a gain leaves out the time that a wait is to blame for.
-fn apart_from_waits(device: &Device, cause: Cause) -> &'static str {
-    match device.is_mostly_exposed(cause) {
-        true => " The part that only a wait for the GPU exposes is counted for that wait.",
-        false => "",
-    }
-}
-
 /// A sentence on the lock waits that only follow from `cause`, if there are any to speak of.
 fn lock_waits_that_follow(device: &Device, cause: Cause) -> String {
     let (wait, total) = device.host.lock_waits_behind(cause, device.work.span);

@@ -1,7 +1,7 @@
 //! Unified memory that moves a few pages at a time, each after a fault.
 
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::{CopyDirection, Migration, Span};
+use ridgeline_model::trace::{CopyDirection, Migration, Span, TrackKind};
 use ridgeline_model::units::counted;
 use ridgeline_model::{Cause, Nanos, Unit};
 
@@ -9,6 +9,7 @@ use super::sat_idle;
 use crate::findings::blame::densest;
 use crate::findings::evidence::{Details, Device};
 use crate::findings::finding;
+use crate::intervals::Intervals;
 use crate::work::transfer;
 
 pub fn find(device: &Device) -> Option<Finding> {
@@ -18,7 +19,7 @@ pub fn find(device: &Device) -> Option<Finding> {
     // A kernel that waits for its pages counts as running, so no stall has this time.
     let under_kernels: Nanos = moving.ranges().iter().map(|it| work.computing.covered(*it)).sum();
     let idle = device.listed_under(cause);
-    let gain = Some(idle + under_kernels).filter(|gain| device.is_worth_saying(*gain))?;
+    let gain = device.is_worth_saying(idle + under_kernels).then(|| gain(device, &moving))?;
 
     let moved: Vec<_> = work.spans().filter(is_fault).map(|span| transfer(trace, &span)).collect();
     let bytes: f64 = moved.iter().filter_map(|it| it.bytes).map(|bytes| bytes as f64).sum();
@@ -45,4 +46,21 @@ pub fn find(device: &Device) -> Option<Finding> {
                       under 1 ms apart goes with them.";
     let evidence = densest(moving.ranges().iter().copied());
     Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(evidence))
+}
+
+/// The stalls leave the threads that took the faults, and they and the migrations the GPU's streams.
+fn gain(device: &Device, moving: &Intervals) -> Nanos {
+    let blame = device.blame(|stall| stall.cause == Cause::PageMigration);
+    let mut threads: Vec<_> = blame.stalls.iter().filter_map(|stall| stall.thread).collect();
+    threads.sort_unstable();
+    threads.dedup();
+    let stalled = Intervals::union(blame.stalls.iter().map(|stall| stall.range));
+    let mut both = [stalled.ranges(), moving.ranges()].concat();
+    both.sort();
+    let both = Intervals::union(both);
+    let gains = device.gains.of_erasing(|track| match device.trace[track].kind {
+        TrackKind::Stream { device: gpu } => (gpu == device.work.device).then_some(&both),
+        _ => threads.binary_search(&track).is_ok().then_some(&stalled),
+    });
+    gains[device.position]
 }

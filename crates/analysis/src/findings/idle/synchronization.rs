@@ -43,6 +43,6 @@ pub fn find(device: &Device) -> Option<Finding> {
          or copy them asynchronously to pinned memory and read them a step later.{which}"
     );
     let assumption =
-        "The host does not need the result at once, and does the same work while kernels run.";
+        "The host reads each result a step later, and does the same work while kernels run.";
     Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(blame.evidence()))
 }

@@ -158,8 +158,11 @@ fn from_thread_states(evidence: &Evidence) -> Option<Finding> {
     let found = oversubscribed(environment, summary)
         .shown_by(densest(waits.iter().filter_map(|wait| wait.intersect(period))));
     Some(match idle {
-        Some(gain) => {
-            found.predicting(gain, "The launching thread gets a CPU whenever it wants one.")
+        Some(_) => {
+            let states = &evidence.host.states;
+            let gains = evidence.gains.of_erasing(|thread| Some(&states.of(thread)?.runnable));
+            let gain = gains.into_iter().max().unwrap_or_default();
+            found.predicting(gain, "Every thread gets a CPU whenever it wants one.")
         }
         None => found,
     })

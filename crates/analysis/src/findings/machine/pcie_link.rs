@@ -1,24 +1,29 @@
 //! A link to the host that is narrower or slower than the card and its slot allow.
 
+use std::cell::LazyCell;
+
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::{Counter, CounterKind};
+use ridgeline_model::trace::{CopyDirection, Counter, CounterKind};
 use ridgeline_model::units::percent;
 use ridgeline_model::{Cause, Gpu, Nanos, PcieLink};
+use rustc_hash::FxHashMap;
 
 use super::{link_stalls, on_any_gpu};
 use crate::cards::pinned_rate;
 use crate::findings::evidence::{Details, Device, Evidence};
 use crate::findings::finding;
 use crate::graph::{fits, link_rates};
+use crate::work::{is_pageable, transfer};
 
 /// The share of the time from which a GPU is under load.
 const LOADED: f64 = 0.5;
 
 pub fn find(evidence: &Evidence) -> Option<Finding> {
+    let gains = LazyCell::new(|| gains(evidence));
     on_any_gpu(evidence, |gpu, label| {
         let (link, best) = (gpu.pcie?, gpu.max_pcie?);
         was_loaded(evidence, gpu, link).then_some(())?;
-        let ratio = Some(pinned_rate(link) / pinned_rate(best)).filter(|ratio| *ratio < 1.0)?;
+        let ratio = bandwidth_left(gpu)?;
         let summary = format!(
             "{label} ran on a PCIe {} ×{} link where {} ×{} is possible, which leaves copies {} of the bandwidth.",
             link.generation,
@@ -31,15 +36,33 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
                       slot's generation in the firmware. `nvidia-smi -q` shows the link; read it \
                       under load, since an idle link slows down by design.";
         let found = finding(Cause::PcieLink, summary, remedy);
-        let Some((_, blame)) = link_stalls(evidence, gpu) else {
+        let Some((device, blame)) = link_stalls(evidence, gpu) else {
             return Some(found);
         };
-        // A pageable copy is bound by the host's own copying, so a better link does little for it.
-        let pinned = blame.stalls.iter().filter(|stall| stall.cause == Cause::Transfer);
-        let exposed: Nanos = pinned.map(|stall| stall.range.duration()).sum();
-        let gain = Nanos::from_f64(exposed.as_f64() * (1.0 - ratio));
-        let assumption = "Pinned copies that no kernel hides speed up as the link does.";
-        Some(found.predicting(gain, assumption).shown_by(blame.evidence()))
+        let assumption = "Pinned copies speed up as the link does.";
+        Some(found.predicting(gains[device.position], assumption).shown_by(blame.evidence()))
+    })
+}
+
+/// The bandwidth of a GPU's link over that of the best one, where it is less.
+fn bandwidth_left(gpu: &Gpu) -> Option<f64> {
+    Some(pinned_rate(gpu.pcie?) / pinned_rate(gpu.max_pcie?)).filter(|ratio| *ratio < 1.0)
+}
+
+/// A pageable copy is bound by the host's own copying, so a better link does little for it.
+fn gains(evidence: &Evidence) -> Vec<Nanos> {
+    let (trace, devices) = (&evidence.recording.trace, evidence.devices.iter());
+    let ratios: FxHashMap<_, _> =
+        devices.filter_map(|it| Some((it.work.device, bandwidth_left(it.gpu?)?))).collect();
+    evidence.gains.of_scaling(|_, span| {
+        let direction = transfer(trace, span).direction.filter(|_| !is_pageable(trace, span));
+        let crosses =
+            matches!(direction, Some(CopyDirection::HostToDevice | CopyDirection::DeviceToHost));
+        trace
+            .device_of(span)
+            .filter(|_| crosses)
+            .and_then(|id| ratios.get(&id).copied())
+            .unwrap_or(1.0)
     })
 }
 

@@ -1,13 +1,16 @@
 //! Clocks that were held down.
 
+use std::cell::LazyCell;
+
 use ridgeline_model::report::Finding;
 use ridgeline_model::text::listed;
 use ridgeline_model::trace::{Counter, CounterKind, throttle};
 use ridgeline_model::units::percent;
 use ridgeline_model::{Cause, Nanos, TimeRange, Unit};
+use rustc_hash::FxHashMap;
 
 use crate::findings::blame::densest;
-use crate::findings::evidence::{Details, Evidence, gpu_of};
+use crate::findings::evidence::{Details, Device, Evidence, gpu_of};
 use crate::findings::finding;
 use crate::intervals::Intervals;
 use crate::words::clause;
@@ -25,7 +28,31 @@ const SETTINGS: u64 = 0x02 | 0x10 | 0x100;
 pub fn find(evidence: &Evidence) -> Option<Finding> {
     let counters = evidence.recording.trace.counters.iter();
     let reasons = counters.filter(|counter| counter.kind == CounterKind::ThrottleReasons);
-    reasons.filter_map(|reasons| on_device(evidence, reasons)).max_by_key(|found| found.gain_ns)
+    let all: Vec<_> = reasons.filter_map(|reasons| on_device(evidence, reasons)).collect();
+    let slowed = all.iter().filter_map(|(_, slowed)| slowed.as_ref());
+    let slowed: FxHashMap<_, _> = slowed.map(|it| (it.device.work.device, it)).collect();
+    let gains = LazyCell::new(|| {
+        evidence.gains.of_scaling(|_, span| {
+            let own = evidence.recording.trace.device_of(span).and_then(|id| slowed.get(&id));
+            own.filter(|_| span.kind.is_compute()).map_or(1.0, |own| {
+                1.0 - own.during.covered(span.range()).share_of(span.duration()) * (1.0 - own.ratio)
+            })
+        })
+    });
+    let assumption = "Kernels speed up with the clock; those bound by memory gain less.";
+    let predicted = |(found, slowed): &(Finding, Option<Slowed>)| match slowed {
+        Some(it) => found.clone().predicting(gains[it.device.position], assumption),
+        None => found.clone(),
+    };
+    all.iter().map(predicted).max_by_key(|found| found.gain_ns)
+}
+
+/// A GPU whose kernels could have run faster.
+struct Slowed<'a> {
+    device: &'a Device<'a>,
+    during: Intervals,
+    /// The clock then over the highest.
+    ratio: f64,
 }
 
 /// Each reading with the time for which it holds, within `period`.
@@ -34,7 +61,10 @@ fn readings(counter: &Counter, period: TimeRange) -> impl Iterator<Item = (TimeR
     counter.points.windows(2).filter_map(move |pair| Some((held(pair)?, pair[0].1)))
 }
 
-fn on_device(evidence: &Evidence, reasons: &Counter) -> Option<Finding> {
+fn on_device<'a>(
+    evidence: &'a Evidence,
+    reasons: &Counter,
+) -> Option<(Finding, Option<Slowed<'a>>)> {
     let (trace, period) = (&evidence.recording.trace, evidence.period()?);
     let held_down =
         || readings(reasons, period).filter(|(_, bits)| throttle::reasons(*bits).next().is_some());
@@ -65,16 +95,12 @@ fn on_device(evidence: &Evidence, reasons: &Counter) -> Option<Finding> {
         .timelines()
         .iter()
         .find(|device| reasons.device.is_none_or(|id| id == device.work.device));
-    if let Some((device, clocks)) =
-        timeline.zip(clocks).filter(|_| bits & (SLOWDOWNS | SETTINGS) != 0)
-    {
-        let slowed: Nanos =
-            throttled.ranges().iter().map(|range| device.work.computing.covered(*range)).sum();
-        let gain = Nanos::from_f64(slowed.as_f64() * (1.0 - clocks.ratio()));
-        found = found
-            .predicting(gain, "Kernels speed up with the clock; those bound by memory gain less.");
-    }
-    Some(found.shown_by(densest(throttled.ranges().iter().copied())))
+    let found = found.shown_by(densest(throttled.ranges().iter().copied()));
+    let slowed = timeline.zip(clocks).filter(|_| bits & (SLOWDOWNS | SETTINGS) != 0);
+    Some((
+        found,
+        slowed.map(|(device, it)| Slowed { device, during: throttled, ratio: it.ratio() }),
+    ))
 }
 
 fn remedy(bits: u64) -> &'static str {

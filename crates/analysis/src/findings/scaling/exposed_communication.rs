@@ -4,9 +4,10 @@ use ridgeline_model::report::Finding;
 use ridgeline_model::text::capitalized;
 use ridgeline_model::units::percent;
 use ridgeline_model::{Cause, Nanos};
+use rustc_hash::FxHashMap;
 
 use super::longest_communication;
-use crate::findings::evidence::{Details, Evidence};
+use crate::findings::evidence::{Details, Device, Evidence};
 use crate::findings::finding;
 
 /// Told of the GPU with the least: what the others have beyond that is waiting for it.
@@ -19,7 +20,8 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
     let exposed = Some(device.report.exposed_communication_ns)
         .filter(|exposed| device.is_worth_saying(*exposed))?;
     let communication = device.work.union(|span| device.host.names.communicates(span)).total();
-    let gain = exposed.min(device.report.kernel_ns - communication);
+    let hidable = exposed.min(device.report.kernel_ns - communication).share_of(exposed);
+    let gain = gains(evidence, hidable)[device.position];
     let summary = format!(
         "{} ran nothing but communication kernels for {}; compute hides {} of its communication.",
         capitalized(&device.label),
@@ -31,9 +33,32 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
                   or send less by accumulating gradients or using a smaller type.";
     let assumption = "Communication hides behind the compute that has none beside it yet, and is \
                       not itself a wait for a slower rank outside the trace.";
-    let found = finding(Cause::ExposedCommunication, summary, remedy).predicting(gain, assumption);
+    let mut found =
+        finding(Cause::ExposedCommunication, summary, remedy).predicting(gain, assumption);
+    found.summary += match device.is_worth_saying(gain) {
+        true => "",
+        false if hidable < 1.0 => " There is little compute left to hide it behind.",
+        false => " Hiding it would gain little, as something else decides the time.",
+    };
     Some(Finding {
         device: Some(device.report.id.clone()),
         ..found.shown_by(longest_communication(device))
+    })
+}
+
+/// What each GPU saves if this share of the time in which a collective runs alone is hidden.
+fn gains(evidence: &Evidence, hidable: f64) -> Vec<Nanos> {
+    let (trace, names) = (&evidence.recording.trace, &evidence.host.names);
+    let computing = |device: &Device| {
+        let computing =
+            device.work.union(|span| span.kind.is_compute() && !names.communicates(span));
+        (device.work.device, computing)
+    };
+    let computing: FxHashMap<_, _> = evidence.devices.iter().map(computing).collect();
+    evidence.gains.of_scaling(|_, span| {
+        let own = trace.device_of(span).filter(|_| names.communicates(span));
+        own.and_then(|id| computing.get(&id)).map_or(1.0, |computing| {
+            1.0 - hidable * (1.0 - computing.covered(span.range()).share_of(span.duration()))
+        })
     })
 }

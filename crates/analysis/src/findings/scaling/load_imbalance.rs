@@ -2,11 +2,13 @@
 
 use ridgeline_model::report::Finding;
 use ridgeline_model::{Cause, Nanos};
+use rustc_hash::FxHashMap;
 
 use super::{computing, longest_communication};
 use crate::findings::blame::densest;
 use crate::findings::evidence::{Details, Device, Evidence};
 use crate::findings::finding;
+use crate::graph::Plan;
 use crate::stats;
 use crate::words::clause;
 
@@ -48,7 +50,8 @@ fn by_waiting<'a>(devices: &[&'a Device<'a>]) -> Option<(&'a Device<'a>, Nanos, 
     };
     let found =
         finding(Cause::LoadImbalance, summary, remedy).shown_by(longest_communication(first));
-    Some((last, mean(devices, waiting) - waiting(last), found))
+    let differs = last.is_worth_saying(mean(devices, waiting) - waiting(last));
+    differs.then(|| (last, last.gains.of_plan(&Plan::evening_ranks())[last.position], found))
 }
 
 fn by_load<'a>(devices: &[&'a Device<'a>]) -> Option<(&'a Device<'a>, Nanos, Finding)> {
@@ -66,7 +69,15 @@ fn by_load<'a>(devices: &[&'a Device<'a>]) -> Option<(&'a Device<'a>, Nanos, Fin
     let alone = busiest.work.computing.ranges().iter().copied();
     let alone = alone.filter(|range| idlest.work.computing.covered(*range) < range.duration());
     let found = finding(Cause::LoadImbalance, summary, remedy).shown_by(densest(alone));
-    Some((busiest, computing(busiest) - mean(devices, computing), found))
+    let even = Some(mean(devices, computing))
+        .filter(|mean| busiest.is_worth_saying(computing(busiest) - *mean))?;
+    let factors: FxHashMap<_, _> =
+        devices.iter().map(|it| (it.work.device, even.share_of(computing(it)))).collect();
+    let gains = busiest.gains.of_scaling(|_, span| {
+        let own = busiest.trace.device_of(span).filter(|_| span.kind.is_compute());
+        own.and_then(|id| factors.get(&id).copied()).unwrap_or(1.0)
+    });
+    Some((busiest, gains[busiest.position], found))
 }
 
 fn mean(devices: &[&Device], time: impl Fn(&Device) -> Nanos) -> Nanos {

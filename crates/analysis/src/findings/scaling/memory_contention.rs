@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::{CopyDirection, Span};
+use ridgeline_model::trace::{CopyDirection, Span, SpanKind};
 use ridgeline_model::units::significant;
 use ridgeline_model::{Cause, Nanos, TimeRange, Unit};
 
@@ -38,10 +38,13 @@ pub fn find(device: &Device) -> Option<Finding> {
     ];
     let trace = device.trace;
     let found = kinds.into_iter().filter_map(|(direction, pageable, noun)| {
-        let alike = (device.work.spans_with_ids().map(|(id, _)| trace[id])).filter(|span| {
-            transfer(trace, span).direction == Some(direction)
+        let is_alike = |span: &Span| {
+            span.kind == SpanKind::Copy
+                && transfer(trace, span).direction == Some(direction)
                 && is_pageable(trace, span) == pageable
-        });
+        };
+        let alike = device.work.spans_with_ids().filter(|(_, span)| is_alike(span));
+        let alike = alike.map(|(id, _)| trace[id]);
         let rated: Vec<_> =
             alike.filter_map(|span| Some((span, large_copy_rate(trace, &span)?))).collect();
         if rated.len() < ENOUGH_COPIES {
@@ -53,13 +56,18 @@ pub fn find(device: &Device) -> Option<Finding> {
             rate,
             busy_threads: busy.mean(span.range()),
         };
-        compare(device, rated.into_iter().map(copy).collect(), noun)
+        compare(device, rated.into_iter().map(copy).collect(), is_alike, noun)
     });
     found.max_by_key(|found| found.gain_ns)
 }
 
 /// Holds the quietest third of the copies against the busiest third.
-fn compare(device: &Device, mut copies: Vec<RatedCopy>, noun: &str) -> Option<Finding> {
+fn compare(
+    device: &Device,
+    mut copies: Vec<RatedCopy>,
+    is_alike: impl Fn(&Span) -> bool,
+    noun: &str,
+) -> Option<Finding> {
     copies.sort_by(|a, b| a.busy_threads.total_cmp(&b.busy_threads));
     let third = copies.len() / 3;
     let (quiet, crowded) = (&copies[..third], &copies[copies.len() - third..]);
@@ -72,19 +80,12 @@ fn compare(device: &Device, mut copies: Vec<RatedCopy>, noun: &str) -> Option<Fi
     if many - few < 1.0 || fast < slow * MARKEDLY_SLOWER {
         return None;
     }
-    let lost = |copy: &RatedCopy| {
-        let exposed =
-            device.work.span.intersect(copy.span.range()).map_or(Nanos::ZERO, |range| {
-                range.duration() - device.work.computing.covered(range)
-            });
-        exposed
-            .min(Nanos::from_f64(copy.span.duration().as_f64() * (1.0 - copy.rate / fast).max(0.0)))
-    };
-    let stalled = device.report.busy_ns - device.report.kernel_ns;
-    // Pinning removes the contention too, so it is never the smaller gain.
-    let pinning =
-        device.gain(Cause::PageableTransfer).filter(|_| is_pageable(device.trace, &quiet[0].span));
-    let gain = copies.iter().map(lost).sum::<Nanos>().min(pinning.unwrap_or(stalled));
+    let own = |span: &Span| device.trace.device_of(span) == Some(device.work.device);
+    let gains = device.gains.of_scaling(|_, span| {
+        let rate = large_copy_rate(device.trace, span).filter(|_| own(span) && is_alike(span));
+        rate.map_or(1.0, |rate| (rate / fast).min(1.0))
+    });
+    let gain = gains[device.position];
     let summary = format!(
         "{noun} slow down as the host gets busier: {} with {} threads busy, {} with {}.",
         Unit::BytesPerSecond.format(fast),

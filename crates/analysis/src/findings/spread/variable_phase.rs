@@ -13,6 +13,7 @@ use super::{CARRIES, ENOUGH, NOTABLE, Variation};
 use crate::findings::blame::densest;
 use crate::findings::evidence::{Details, Device, Evidence};
 use crate::findings::finding;
+use crate::graph::Plan;
 use crate::intervals::Intervals;
 use crate::words::{clause, quoted};
 
@@ -33,8 +34,10 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
     let part = phase.carrying_span(trace);
     let stall = phase.device.and_then(|device| Some((device, phase.carrying_stall(device)?)));
     let gain = stall.and_then(|(device, (cause, _))| {
-        Some(phase.extra_idle().min(device.gain(cause)?))
-            .filter(|gain| device.is_worth_saying(*gain))
+        let (of_all, share) =
+            (device.gain(cause)?, phase.extra_idle().share_of(*device.rooted.get(&cause)?));
+        let of_part = || device.gains.of_plan(&Plan::scaling(cause, 1.0 - share))[device.position];
+        Some(if share < 1.0 { of_part() } else { of_all }).filter(|it| device.is_worth_saying(*it))
     });
     // A host that runs ahead varies at no cost, unless it is the GPU's work that it waits for.
     let waits = part.is_some_and(|(span, _)| evidence.host.names.call(span) == Call::Wait);

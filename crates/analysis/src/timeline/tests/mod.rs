@@ -5,10 +5,10 @@ mod scans;
 
 use ridgeline_model::timeline::Layout;
 use ridgeline_model::trace::{TraceBuilder, TrackId, TrackKind};
-use ridgeline_model::{Nanos, TimeRange, Trace};
+use ridgeline_model::{Nanos, Recording, TimeRange, Trace};
 
 use super::{Index, build};
-use crate::stalls;
+use crate::{Analysis, Options};
 
 fn range(start: i64, end: i64) -> TimeRange {
     TimeRange::new(Nanos(start), Nanos(end))
@@ -16,7 +16,8 @@ fn range(start: i64, end: i64) -> TimeRange {
 
 fn built(trace: &Trace) -> Vec<u8> {
     let mut bytes = Vec::new();
-    build(trace, &stalls::attribute(trace, None), &super::Marks::default(), &mut bytes).unwrap();
+    let recording = Recording { trace: trace.clone(), ..Recording::default() };
+    build(&Analysis::new(&recording, &Options::default()), &mut bytes).unwrap();
     bytes
 }
 

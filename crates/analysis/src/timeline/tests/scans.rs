@@ -222,7 +222,8 @@ proptest! {
     fn a_devices_time_in_a_range_equals_a_count_of_nanoseconds(trace in traces(), chosen in ranges()) {
         let bytes = built(&trace);
         let statistics = Index::open(&bytes).unwrap().statistics(chosen);
-        for stalls in stalls::attribute(&trace, None) {
+        let recording = ridgeline_model::Recording { trace: trace.clone(), ..Default::default() };
+        for stalls in crate::Analysis::new(&recording, &Default::default()).all_stalls() {
             let mut instants = vec![None; chosen.duration().0 as usize];
             let mut paint = |span: TimeRange, activity| {
                 let inside = span.intersect(chosen).unwrap_or(TimeRange::new(chosen.start, chosen.start));
