@@ -65,7 +65,7 @@ fn proofs(gpu: &Gpu, circuit: BuiltIn) -> Result<()> {
     prover.quotient()?;
     prover.h_msm()?;
     prover.add_ones(&Ones::find(circuit.curve, &witness))?;
-    prover.tail_msms()?;
+    prover.tail_msms(&mut |_| ())?;
     let in_stages = prover.finish(Blinding::from_os()?)?;
 
     let (verifier, signals) = (Verifier::new(&key.header), key.system.signals(&witness));

@@ -40,6 +40,16 @@ pub fn around<T>(kind: SpanKind, name: &str, work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Gives a function that ends the range that it last opened, and opens the next. Dropping the
+/// function ends the last one.
+pub fn phases() -> impl FnMut(&'static str) {
+    let mut open = None;
+    move |name| {
+        drop(open.take());
+        open = Some(enter(SpanKind::Range, name));
+    }
+}
+
 impl Drop for Open<'_> {
     fn drop(&mut self) {
         if let Some(start) = self.start {

@@ -12,7 +12,7 @@ use ridgeline_prover::groth16::{ArkworksProver, Blinding, Origin, Proof, Query};
 use ridgeline_prover::msm::Tuning;
 
 use super::{Workload, circuits, msm};
-use crate::measure::{Case, Operation, Options, Pass, Skip, WRONG_RESULT};
+use crate::measure::{Case, Operation, Options, Pass, Skip, WRONG_RESULT, spans};
 use crate::proving::{Proofs, Statement};
 use crate::workloads::RULED_OUT;
 
@@ -70,7 +70,8 @@ fn on_gpu(case: &mut Case, gpu: &Gpu, tuning: Tuning) -> Result<()> {
         metric(Metric::TABLE_MEMORY, table_bytes as f64, Unit::Bytes),
     ];
     measure(case, &statement, metrics, |pageable, blinding| {
-        Ok(prover.prove(pinned.as_deref().unwrap_or(pageable), blinding)?)
+        let witness = pinned.as_deref().unwrap_or(pageable);
+        Ok(prover.prove_in_phases(witness, blinding, &mut spans::phases())?)
     })
 }
 

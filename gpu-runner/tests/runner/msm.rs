@@ -63,4 +63,9 @@ fn sums_with_precomputation_and_whole_proofs_are_verified_on_the_emulator() {
     assert_eq!(proofs.measurements.iter().filter(|case| is_verified(case)).count(), 2);
     let tables = proofs.measurements[0].metrics.iter().find(|metric| metric.name == Metric::TABLES);
     assert!(tables.unwrap().value > 1.0, "a key that stays loaded has precomputation");
+    let report = ridgeline_analysis::analyze(&proofs, &ridgeline_analysis::Options::default());
+    let rows: Vec<&str> = report.gpu_time.ranges.iter().map(|row| &*row.name).collect();
+    for phase in ["synthesis", "NTTs", "H MSM", "L MSM", "A MSM", "B MSM (G1)", "B MSM (G2)"] {
+        assert!(rows.contains(&phase), "{phase} is not among {rows:?}");
+    }
 }

@@ -81,7 +81,7 @@ fn workers_on_their_own_streams_share_a_key_and_prove_in_stages_and_then_whole()
         prover.quotient().unwrap();
         prover.h_msm().unwrap();
         prover.add_ones(&Ones::find(circuit.curve, &witness)).unwrap();
-        prover.tail_msms().unwrap();
+        prover.tail_msms(&mut |_| ()).unwrap();
         assert!(verifier.accepts(&prover.finish(blinding()).unwrap(), &witness[1..2]));
 
         // Nothing of the last proof remains, so a right witness passes and a wrong one does not.

@@ -10,6 +10,7 @@ use ridgeline_prover::groth16::gpu::{GpuKey, GpuProver};
 use ridgeline_prover::groth16::{Blinding, Proof};
 
 use super::stages::{Kernels, Stages};
+use crate::measure::spans;
 
 /// A worker with a stream and buffers of its own, so that it can upload beside another's kernels.
 pub(super) struct OnGpu<'a> {
@@ -39,7 +40,7 @@ impl Stages for OnGpu<'_> {
             Kernels::Ntts => self.prover.quotient(),
             Kernels::HMsm => self.prover.h_msm(),
             Kernels::BatchAdditions(ones) => self.prover.add_ones(ones),
-            Kernels::TailMsms(_) => self.prover.tail_msms(),
+            Kernels::TailMsms(_) => self.prover.tail_msms(&mut spans::phases()),
         }?;
         end.record(&self.gpu.stream)?;
         self.gpu.finish()?;

@@ -11,7 +11,7 @@ use ridgeline_cuda::Program;
 pub use key::GpuKey;
 pub use ones::Ones;
 pub use plan::{KeyPlan, Provers};
-pub use prover::GpuProver;
+pub use prover::{GpuProver, OnPhase};
 
 use crate::Curve;
 

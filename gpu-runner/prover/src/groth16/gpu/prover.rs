@@ -19,6 +19,9 @@ const BOTH_B: &[Query] = &[Query::B2, Query::B1];
 /// of the rest over PCIe 5.
 const EARLY_SHARE: usize = 4;
 
+/// Is told the name of each phase of a proof before its work is queued. A phase lasts until the next.
+pub type OnPhase<'a> = &'a mut dyn FnMut(&'static str);
+
 /// A stream, with the buffers for one MSM at a time.
 #[derive(Debug)]
 struct MsmStream {
@@ -39,12 +42,27 @@ impl MsmStream {
         queries: &[Query],
         (scalars, taken): (&CudaSlice<Scalar>, Option<&CudaSlice<u32>>),
         sums: &mut [BitSums],
+        on_phase: OnPhase,
     ) -> Result<(), CudaError> {
+        on_phase(msm_phase(queries[0]));
         let sorted = self.sorter.sort(key.bases(queries[0]), scalars, 0..scalars.len(), taken)?;
-        let mut sum = |query: &Query| {
-            self.buckets.sum(key.bases(*query), &sorted, &mut sums[*query as usize])
-        };
-        queries.iter().try_for_each(&mut sum)
+        for query in queries {
+            if *query != queries[0] {
+                on_phase(msm_phase(*query));
+            }
+            self.buckets.sum(key.bases(*query), &sorted, &mut sums[*query as usize])?;
+        }
+        Ok(())
+    }
+}
+
+fn msm_phase(query: Query) -> &'static str {
+    match query {
+        Query::A => "A MSM",
+        Query::B1 => "B MSM (G1)",
+        Query::B2 => "B MSM (G2)",
+        Query::H => "H MSM",
+        Query::L => "L MSM",
     }
 }
 
@@ -109,40 +127,57 @@ impl<'a> GpuProver<'a> {
 
     /// From the witness to its proof, with nothing but the last few additions on the host.
     pub fn prove(&mut self, witness: &[Scalar], blinding: Blinding) -> Result<Proof, CudaError> {
+        self.prove_in_phases(witness, blinding, &mut |_| ())
+    }
+
+    /// Proves as [`prove`](Self::prove) does, and names the phases as it goes.
+    pub fn prove_in_phases(
+        &mut self,
+        witness: &[Scalar],
+        blinding: Blinding,
+        on_phase: OnPhase,
+    ) -> Result<Proof, CudaError> {
         assert_eq!(witness.len(), self.key.variables, "a witness has a value for each variable");
         self.ones_are_added = false;
-        let queued = self.queue_proof(witness);
+        let queued = self.queue_proof(witness, on_phase);
+        on_phase("finish");
         let proof = self.finish(blinding);
         // After a failure too, `finish` has waited until nothing reads the witness.
         queued.and(proof)
     }
 
-    fn queue_proof(&mut self, witness: &[Scalar]) -> Result<(), CudaError> {
+    fn queue_proof(&mut self, witness: &[Scalar], on_phase: OnPhase) -> Result<(), CudaError> {
         let left = match &mut self.side {
             Some((side, uploaded)) if witness.len() >= EARLY_SHARE => {
                 // The sum for `L` starts on the first part, while the second is on its way.
                 let (bases, early) = (self.key.bases(Query::L), witness.len() / EARLY_SHARE);
                 for (part, adds_on) in [(0..early, false), (early..witness.len(), true)] {
+                    on_phase("upload");
                     let mut target = self.witness.slice_mut(part.clone());
                     self.gpu.stream.memcpy_htod(&witness[part.clone()], &mut target)?;
                     uploaded.record(&self.gpu.stream)?;
+                    on_phase(msm_phase(Query::L));
                     side.gpu.stream.wait(uploaded)?;
                     let sorted = side.sorter.sort(bases, &self.witness, part, None)?;
                     side.buckets.fill(bases, &sorted, adds_on)?;
                 }
                 side.buckets.reduce(bases, bases.plan.layout, &mut self.sums[Query::L as usize])?;
-                side.queue(self.key, BOTH_B, (&self.witness, None), &mut self.sums)?;
+                side.queue(self.key, BOTH_B, (&self.witness, None), &mut self.sums, on_phase)?;
                 &[&[Query::A][..]][..]
             }
             _ => {
+                on_phase("upload");
                 self.gpu.stream.memcpy_htod(witness, &mut self.witness)?;
                 &TAILS[..]
             }
         };
+        on_phase("synthesis");
         self.evaluate_rows()?;
+        on_phase("NTTs");
         self.quotient()?;
+        on_phase(msm_phase(Query::H));
         self.h_msm()?;
-        self.witness_msms(left)
+        self.witness_msms(left, on_phase)
     }
 
     /// Copies a value for each variable to the device, from pageable or pinned memory.
@@ -181,7 +216,13 @@ impl<'a> GpuProver<'a> {
 
     /// The MSM of the quotient.
     pub fn h_msm(&mut self) -> Result<(), CudaError> {
-        self.main.queue(self.key, &[Query::H], (&self.evaluations[0], None), &mut self.sums)
+        self.main.queue(
+            self.key,
+            &[Query::H],
+            (&self.evaluations[0], None),
+            &mut self.sums,
+            &mut |_| (),
+        )
     }
 
     /// Adds the points of the variables that are one, which `tail_msms` then leaves out.
@@ -204,14 +245,15 @@ impl<'a> GpuProver<'a> {
     }
 
     /// The four MSMs of the witness.
-    pub fn tail_msms(&mut self) -> Result<(), CudaError> {
-        self.witness_msms(&TAILS)
+    pub fn tail_msms(&mut self, on_phase: OnPhase) -> Result<(), CudaError> {
+        self.witness_msms(&TAILS, on_phase)
     }
 
-    fn witness_msms(&mut self, all: &[&[Query]]) -> Result<(), CudaError> {
+    fn witness_msms(&mut self, all: &[&[Query]], on_phase: OnPhase) -> Result<(), CudaError> {
         let scalars = (&self.witness, self.ones_are_added.then_some(&self.ones));
-        all.iter()
-            .try_for_each(|queries| self.main.queue(self.key, queries, scalars, &mut self.sums))
+        all.iter().try_for_each(|queries| {
+            self.main.queue(self.key, queries, scalars, &mut self.sums, on_phase)
+        })
     }
 
     /// Waits for what has been queued, and completes the proof on the host.
