@@ -25,6 +25,31 @@ RESERVING = {
     "args": ["out: i32[block]"],
     "grid": 1,
 }
+# Without padding, a column of the tile lies in one bank.
+PLANTED = {
+    "source": """\
+__global__ void flip(float* out, const float* in) {
+    __shared__ float tile[32][32 + PAD];
+    const int x = blockIdx.x % 128 * 32, y = blockIdx.x / 128 * 32;
+    const int column = threadIdx.x % 32, row = threadIdx.x / 32;
+    tile[row][column] = in[(y + row) * 4096 + x + column];
+    __syncthreads();
+    const float value = tile[column][row];
+    out[(x + row) * 4096 + y + column] = value;
+}
+
+__global__ void plain(float* out, const float* in) {
+    const int i = blockIdx.x * 1024 + threadIdx.x;
+    const float value = in[i % 4096 * 4096 + i / 4096];
+    out[i] = value;
+}
+""",
+    "reference": "plain",
+    "args": ["out: f32[4096 * 4096]", "in: f32[4096 * 4096] = random"],
+    "block": 1024,
+    "grid": 128 * 128,
+    "bytes": 8 * 4096 * 4096,
+}
 TORCH_PRODUCT = """
 import torch
 a = torch.randn(4096, 4096, device="cuda", dtype=torch.bfloat16)
@@ -69,6 +94,24 @@ def check_a_transposes_model_agrees_and_its_faults_are_found(cluster: Cluster) -
     assert blamed(report, "uncoalesced_access") == ["transpose step=naive"], report["findings"]
     assert blamed(report, "bank_conflicts") == ["transpose step=tiled"], report["findings"]
     assert not any("other case" in found["summary"] for found in report["findings"][:2])
+
+
+def check_a_planted_bank_conflict_is_marked_at_its_line(cluster: Cluster) -> None:
+    def marked(case: Json, fault: str) -> list[tuple[int, float]]:
+        assert case["lines"] and all(line["text"] for line in case["lines"]), case["lines"]
+        return [(line["line"], line[fault]["factor"]) for line in case["lines"] if line[fault]]
+
+    report = counted(cluster, "kernel", PLANTED | {"kernel": "flip"}, {"defines": {"PAD": [0, 1]}})
+    conflicted, padded = cases(report)
+    assert marked(conflicted, "bank_conflicts") == [(7, 32)], conflicted["lines"]
+    assert marked(padded, "bank_conflicts") == [], padded["lines"]
+    assert marked(conflicted, "uncoalesced") == marked(padded, "uncoalesced") == []
+    (found,) = [it for it in report["findings"] if it["cause"] == "bank_conflicts"]
+    assert "`source.cu:7`" in found["summary"], found
+
+    params = PLANTED | {"kernel": "plain", "defines": {"PAD": 0}}
+    (strided,) = cases(counted(cluster, "kernel", params, {}))
+    assert marked(strided, "uncoalesced") == [(13, 8)], strided["lines"]
 
 
 def check_coalesced_reads_agree_and_strided_ones_are_found(cluster: Cluster) -> None:

@@ -35,7 +35,7 @@ use crate::files::disk::{self, blocking};
 use crate::files::folder::{DataFolder, Stage};
 
 /// Raised when the parts change, or what a share link may show.
-const LAYOUT_VERSION: u32 = 3;
+const LAYOUT_VERSION: u32 = 4;
 /// How many children may work for readers at once.
 const READER_TURNS: usize = 2;
 /// How many may run queries, beside those, so that a slow query holds up no page.

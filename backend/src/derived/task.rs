@@ -123,6 +123,8 @@ pub enum Part {
     Log,
     /// A line of `Samples` for each measurement.
     Samples,
+    /// A line of `Listings` for each measurement.
+    Listings,
     Csv,
 }
 
@@ -137,6 +139,7 @@ impl Part {
             Self::Config => "config.json",
             Self::Log => "log.json",
             Self::Samples => "samples.jsonl",
+            Self::Listings => "listings.jsonl",
             Self::Csv => "measurements.csv",
         })
     }

@@ -10,6 +10,7 @@ use ridgeline_analysis::{Analysis, Options, SavedGraph, analyze, timeline};
 use ridgeline_formats::{ImportOptions, InputFile, export, ridge, survey, unnamed_table};
 use ridgeline_model::api::{ImportHints, column_names};
 use ridgeline_model::api::{RunConfig, RunLog, Samples};
+use ridgeline_model::listing::Listings;
 use ridgeline_model::{Recording, Report, Roof, Source};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::Serialize;
@@ -228,13 +229,11 @@ fn write_small_parts(
     write_json(&Part::Config.path(folder), &config)?;
     write_json(&Part::Log.path(folder), &RunLog { lines })?;
     write(&Part::Csv.path(folder), |file| export::measurements_csv(report, file))?;
-    write(&Part::Samples.path(folder), |file| {
-        recording.measurements.iter().try_for_each(|measurement| {
-            let repetitions = measurement.repetitions.clone();
-            serde_json::to_writer(&mut *file, &Samples { repetitions })?;
-            writeln!(file)
-        })
-    })
+    let cases = || recording.measurements.iter();
+    let samples = cases().map(|case| Samples { repetitions: case.repetitions.clone() });
+    write_lines(&Part::Samples.path(folder), samples)?;
+    let listings = cases().map(|case| Listings { listings: case.listings.clone() });
+    write_lines(&Part::Listings.path(folder), listings)
 }
 
 fn summarize(recording: &Recording, report: &Report) -> Summary {
@@ -266,6 +265,15 @@ fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>)
 
 fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
     write(path, |file| Ok(serde_json::to_writer(file, value)?))
+}
+
+fn write_lines(path: &Path, mut values: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
+    write(path, |file| {
+        values.try_for_each(|value| {
+            serde_json::to_writer(&mut *file, &value)?;
+            writeln!(file)
+        })
+    })
 }
 
 fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use ridgeline_model::api::{Attachment, RunConfig, RunLog, SourceFile};
+use ridgeline_model::listing::Listing;
+use ridgeline_model::text::file_name;
 use ridgeline_model::{Config, LogLine, Nanos, Value};
 use ridgeline_redact::commands;
 use ridgeline_workloads::groth16::witness_files;
@@ -31,8 +33,11 @@ pub fn sources(config: &RunConfig) -> Vec<&Attachment> {
     let mut room = MAX_SOURCE_BYTES;
     let mut fits =
         |file: &Attachment| room.checked_sub(file.bytes).map(|left| room = left).is_some();
-    let is_source = |file: &Attachment| SOURCE_EXTENSIONS.contains(&&*extension(&file.name));
-    config.attachments.iter().filter(|it| is_source(it) && !is_witness(it) && fits(it)).collect()
+    config
+        .attachments
+        .iter()
+        .filter(|it| is_source(&it.name) && !is_witness(it) && fits(it))
+        .collect()
 }
 
 /// The code that is written into a config or its variants, as the parameter `source`.
@@ -60,6 +65,10 @@ fn witnesses(config: &RunConfig) -> Vec<String> {
     files.retain(|name| extension(name) == "wtns" || name.to_lowercase().contains("witness"));
     files.extend(witness_files(&config.config));
     files
+}
+
+fn is_source(name: &str) -> bool {
+    SOURCE_EXTENSIONS.contains(&&*extension(name))
 }
 
 fn extension(name: &str) -> String {
@@ -102,6 +111,17 @@ impl Censor {
     pub fn source(&self, file: &SourceFile) -> SourceFile {
         let name = file.name.rsplit('/').next().unwrap_or_default();
         SourceFile { name: self.hide_values(name), text: self.hide_values(&file.text) }
+    }
+
+    /// A listing with the text of those files that the link would show whole.
+    pub fn listing(&self, listing: Listing, config: Option<&RunConfig>) -> Listing {
+        let shown = config.map(sources).unwrap_or_default();
+        let attached = config.iter().flat_map(|config| &config.attachments);
+        let hidden: Vec<&str> =
+            attached.filter(|it| !shown.contains(it)).map(|it| file_name(&it.name)).collect();
+        super::listing::copy(listing, &self.scrubber, |file, text| {
+            (is_source(file) && !hidden.contains(&file_name(file))).then(|| self.hide_values(text))
+        })
     }
 
     fn log_line(&self, line: &str) -> String {

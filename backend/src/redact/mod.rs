@@ -5,6 +5,7 @@
 
 mod environment;
 pub mod extras;
+mod listing;
 mod trace;
 
 use ridgeline_model::{
@@ -178,6 +179,9 @@ fn measurement(case: Measurement, rules: &Rules) -> Measurement {
         counted: case.counted,
         kernels: case.kernels.into_iter().map(kernel).collect(),
         roofs: case.roofs,
+        listings: (case.listings.into_iter())
+            .map(|it| listing::copy(it, scrubber, |_, _| None))
+            .collect(),
     }
 }
 

@@ -123,6 +123,13 @@ impl ReadableRun {
         self.app.derived.part(&self.named_as(), self.view, part).await
     }
 
+    /// The cached file with the listings, whose source a link opens only if its maker chose so.
+    pub async fn listings(&self) -> Result<PathBuf> {
+        self.recording()?;
+        let view = if self.opens_sources { View::Own } else { self.view };
+        self.app.derived.part(&self.named_as(), view, Part::Listings).await
+    }
+
     fn named_as(&self) -> String {
         if self.is_base { Paired::base_of(self.id()) } else { self.id().to_owned() }
     }

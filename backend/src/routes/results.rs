@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, header};
@@ -158,9 +159,17 @@ async fn get_config(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-struct Case {
+pub struct Case {
     /// The case's position in the report's `measurements`.
     index: usize,
+}
+
+impl Case {
+    /// The case's line in a part that has one for each.
+    pub async fn line_of(self, part: PathBuf) -> Result<String> {
+        let read = move || BufReader::new(File::open(part)?).lines().nth(self.index).transpose();
+        blocking(read).await?.ok_or(Error::NotFound("measurement"))
+    }
 }
 
 /// One case's samples, by process.
@@ -169,10 +178,7 @@ struct Case {
     responses((status = 200, body = Samples))
 )]
 async fn get_samples(run: ReadableRun, Path(case): Path<Case>) -> Result<Response> {
-    let path = run.part(Part::Samples).await?;
-    let line =
-        blocking(move || BufReader::new(File::open(path)?).lines().nth(case.index).transpose());
-    let line = line.await?.ok_or(Error::NotFound("measurement"))?;
+    let line = case.line_of(run.part(Part::Samples).await?).await?;
     Ok(([(header::CONTENT_TYPE, JSON)], line).into_response())
 }
 

@@ -3,8 +3,10 @@
 use std::fs;
 
 use axum::extract::State;
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use ridgeline_model::api::{RunConfig, RunLog, SourceFile, SourceList};
+use ridgeline_model::listing::Listings;
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -12,12 +14,13 @@ use utoipa_axum::routes;
 
 use super::configs;
 use super::readable::ReadableRun;
+use super::results::Case;
 use crate::app::App;
 use crate::base::error::Result;
 use crate::derived::{self, Part, View};
 use crate::files::disk::blocking;
 use crate::http::download::{self, JSON};
-use crate::http::extract::{Json, Query};
+use crate::http::extract::{Json, Path, Query};
 use crate::redact::extras::{self, Censor};
 use crate::runs::witnesses;
 use crate::store::{Input, Summary};
@@ -26,7 +29,10 @@ use crate::store::{Input, Summary};
 const MAX_SHARED_LOG_BYTES: u64 = 8 << 20;
 
 pub fn router() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(get_log)).routes(routes!(get_sources))
+    OpenApiRouter::new()
+        .routes(routes!(get_log))
+        .routes(routes!(get_sources))
+        .routes(routes!(get_listings))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -104,6 +110,31 @@ async fn get_sources(run: ReadableRun, State(app): State<App>) -> Result<Json<So
         Ok(SourceList { sources })
     });
     reading.await.map(Json)
+}
+
+/// One case's kernels with the counters of each line and instruction. A share link has no SASS,
+/// and has the lines' text only with the sources.
+#[utoipa::path(
+    get, path = "/runs/{id}/measurements/{index}/source", params(Case),
+    responses((status = 200, body = Listings))
+)]
+async fn get_listings(
+    run: ReadableRun,
+    State(app): State<App>,
+    Path(case): Path<Case>,
+) -> Result<Response> {
+    let line = case.line_of(run.listings().await?).await?;
+    if run.view() == View::Own || !run.opens_sources {
+        return Ok(([(header::CONTENT_TYPE, JSON)], line).into_response());
+    }
+    let config = configs::of_run(&app, run.id()).await?;
+    let censor = censor(&app, &run, config.as_ref()).await?;
+    let listings = blocking(move || {
+        let Listings { listings } = serde_json::from_str(&line)?;
+        let listings = listings.into_iter().map(|it| censor.listing(it, config.as_ref()));
+        Ok(Listings { listings: listings.collect() })
+    });
+    Ok(Json(listings.await?).into_response())
 }
 
 async fn censor(app: &App, run: &ReadableRun, config: Option<&RunConfig>) -> Result<Censor> {

@@ -1,5 +1,6 @@
 //! What a link's maker chooses: when it ends, and whether it has the log and the sources.
 
+use ridgeline_model::listing::{Instruction, LineCounters, ListedFile, ListedLine, Listing};
 use ridgeline_model::{LogLine, Nanos};
 use serde_json::{Value, json};
 
@@ -7,6 +8,22 @@ use crate::shares::share;
 use crate::support::{FakeRunner, Server, TRACE, eventually, ridge, timed};
 
 const KERNEL: &str = "#include <cub/cub.cuh>\n__global__ void scale() {}\n";
+
+/// A profile in which each of the `files` has one line, with a stall sample.
+fn listing(files: &[(&str, &str)]) -> Listing {
+    let counters = LineCounters([(LineCounters::SAMPLES.into(), 1), ("zqzq".into(), 1)].into());
+    let file = |(name, text): &(&str, &str)| {
+        let (text, counters) = (Some((*text).to_owned()), counters.clone());
+        let lines = vec![ListedLine { number: 1, text, counters, sass: vec![0] }];
+        ListedFile { name: (*name).to_owned(), lines }
+    };
+    Listing {
+        kernel: "scale".into(),
+        files: files.iter().map(file).collect(),
+        sass: vec![Instruction { offset: 0, text: "MOV zqzq".into(), counters: counters.clone() }],
+        total: counters,
+    }
+}
 
 /// A finished run of `config`, which names `files`, whose program printed `lines`.
 fn finished(server: &Server, config: &str, files: &[(&str, &str)], lines: &[&str]) -> String {
@@ -21,6 +38,7 @@ fn finished(server: &Server, config: &str, files: &[(&str, &str)], lines: &[&str
     recording.base = config.contains("paired").then(|| Box::new(timed(900.0)));
     let line = |text: &&str| LogLine { time_ns: Nanos(0), text: (*text).to_owned() };
     recording.log = lines.iter().map(line).collect();
+    recording.measurements[0].listings.push(listing(files));
     let runner = FakeRunner::start(server, "one", &["cpu"]);
     runner.deliver(&runner.lease("cpu"), &ridge(&recording)).expect(204);
     id
@@ -121,6 +139,27 @@ fn a_witness_is_not_shared_as_a_source_or_through_the_log_of_a_program_that_had_
     let id = finished(&server, config, &[("a.zkey", "key"), ("inputs.js", "zqzq")], &["proved"]);
     let [(_, log), (_, sources)] = opened(&server, &id, "log=true&sources=true");
     assert_eq!((&log["lines"][0]["text"], &sources["sources"]), (&json!("proved"), &json!([])));
+}
+
+#[test]
+fn a_link_has_the_counters_of_lines_their_code_only_with_the_sources_and_never_the_sass() {
+    let server = Server::start();
+    let files =
+        [("zqzq/scale.cu", "x = 1; // zqzq secret"), ("a.wtns", "zqzq"), ("copy.h", "zqzq")];
+    let id = command(&server, &files, &[]);
+    let lines = |terms: &str| {
+        let (_, prefix) = share(&server, &format!("/runs/{id}/shares?{terms}"));
+        let get = |part| server.stranger().get(&format!("{prefix}/runs/{id}/{part}"));
+        let (report, source) = (get("report").text(), get("measurements/0/source"));
+        assert!(report.contains("scale.cu") && !report.contains("x = 1"), "{report}");
+        assert!(!(report + &source.text()).contains("zqzq"), "{}", source.text());
+        source.expect(200)["listings"][0]["files"][0]["lines"][0].take()
+    };
+    let counters = json!({LineCounters::SAMPLES: 1});
+    assert_eq!(lines(""), json!({"number": 1, "text": null, "counters": counters, "sass": []}));
+    assert!(lines("sources=true")["text"].as_str().unwrap().starts_with("x = 1; // [hidden"));
+    let own = server.admin.get(&format!("/runs/{id}/measurements/0/source")).expect(200);
+    assert_eq!(own["listings"][0], json!(listing(&files)));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What a kernel's counters and resources show to be wrong with it. Findings and the roofline's
 //! advice both speak from here, so that they agree.
 
+use ridgeline_model::listing::{Excess, LineCounters, LineFigures, LineReport};
 use ridgeline_model::report::CaseReport;
 use ridgeline_model::units::{counted, percent, significant};
 use ridgeline_model::{Metric, Unit};
@@ -10,13 +11,13 @@ use crate::occupancy;
 const SECTOR_BYTES: f64 = 32.0;
 /// The sectors of a warp's coalesced access, for 4 bytes a thread and for 16.
 const COALESCED_SECTORS: [f64; 2] = [4.0, 16.0];
-/// The share of a sector that must go unused. A misaligned access wastes less.
-const WASTED: f64 = 0.4;
-/// The share of shared memory's accesses that must be repeats. The counter also counts clashes
-/// with the L1 cache's own traffic, so it is never quite zero.
-const REPEATED: f64 = 0.25;
 /// Below this occupancy a kernel seldom hides the latency of memory.
 const LOW_OCCUPANCY: f64 = 0.5;
+
+const COALESCE: &str = "Let neighbouring threads use neighbouring addresses: keep a structure of \
+                        arrays, or reorder through shared memory.";
+const PAD: &str = "Pad each row of the tile by one element, or swizzle its columns, so that a \
+                   warp's addresses fall on different banks.";
 
 /// A fault that a kernel can have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,13 +45,52 @@ impl Symptom {
 
     pub fn in_case(self, case: &CaseReport) -> Option<Sign> {
         match self {
-            Self::Uncoalesced => uncoalesced(case),
-            Self::BankConflicts => bank_conflicts(case),
+            Self::Uncoalesced => uncoalesced_with_line(case),
+            Self::BankConflicts => bank_conflicts_with_line(case),
             Self::FewBlocks => few_blocks(case),
             Self::Spills => spills(case),
             Self::LowOccupancy => low_occupancy(case),
         }
     }
+}
+
+fn uncoalesced_with_line(case: &CaseReport) -> Option<Sign> {
+    let line = worst_line(case, |it| it.uncoalesced).map(|(line, excess)| Sign {
+        evidence: format!(
+            "`{}` touches {} times the sectors that it needs.",
+            line.place(),
+            excess.times()
+        ),
+        remedy: COALESCE,
+        severity: excess.factor,
+    });
+    let is_counted = Metric::SECTORS.iter().any(|id| case.metric(id).is_some());
+    if is_counted { with_line(uncoalesced(case), line) } else { line }
+}
+
+fn bank_conflicts_with_line(case: &CaseReport) -> Option<Sign> {
+    let line = worst_line(case, |it| it.bank_conflicts).map(|(line, excess)| Sign {
+        evidence: format!("`{}` has {}-way bank conflicts.", line.place(), excess.times()),
+        remedy: PAD,
+        severity: excess.factor,
+    });
+    let is_counted = case.metric(Metric::BANK_CONFLICTS).is_some();
+    if is_counted { with_line(bank_conflicts(case), line) } else { line }
+}
+
+fn worst_line(
+    case: &CaseReport,
+    fault: fn(&LineFigures) -> Option<Excess>,
+) -> Option<(&LineReport, Excess)> {
+    let faulty = case.lines.iter().filter_map(|line| Some((line, fault(&line.figures)?)));
+    faulty.max_by_key(|(_, excess)| excess.count)
+}
+
+/// The whole kernel's counters decide, since a faulty line may seldom run.
+fn with_line(of_kernel: Option<Sign>, of_line: Option<Sign>) -> Option<Sign> {
+    let mut sign = of_kernel?;
+    sign.evidence.extend(of_line.map(|line| format!(" {}", line.evidence)));
+    Some(sign)
 }
 
 fn uncoalesced(case: &CaseReport) -> Option<Sign> {
@@ -60,15 +100,14 @@ fn uncoalesced(case: &CaseReport) -> Option<Sign> {
         let [narrow, wide] = COALESCED_SECTORS;
         // A warp that reads one word uses little of its one sector, and that is no fault.
         let needed = used.map_or(wide, |used| (sectors * used / SECTOR_BYTES).max(1.0));
-        (sectors > narrow && 1.0 - needed / sectors >= WASTED).then(|| Sign {
+        (sectors > narrow && 1.0 - needed / sectors >= LineCounters::WASTED).then(|| Sign {
             evidence: format!(
                 "Its {access}s touch {} sectors per request where {}{} would do.",
                 significant(sectors),
                 if used.is_some() { "" } else { "at most " },
                 significant(needed),
             ),
-            remedy: "Let neighbouring threads use neighbouring addresses: keep a structure of \
-                     arrays, or reorder through shared memory.",
+            remedy: COALESCE,
             severity: sectors / needed,
         })
     });
@@ -79,13 +118,13 @@ fn bank_conflicts(case: &CaseReport) -> Option<Sign> {
     let conflicts = case.metric(Metric::BANK_CONFLICTS)?;
     let all = case.metric(Metric::SHARED_WAVEFRONTS).filter(|all| *all > conflicts)?;
     let ways = all / (all - conflicts);
-    (conflicts / all >= REPEATED).then(|| Sign {
+    // The counter also counts clashes with the L1 cache's own traffic, so it is never quite zero.
+    (conflicts / all >= LineCounters::REPEATED).then(|| Sign {
         evidence: format!(
             "Bank conflicts make an access to shared memory take {} turns on average.",
             significant(ways)
         ),
-        remedy: "Pad each row of the tile by one element, or swizzle its columns, so that a \
-                 warp's addresses fall on different banks.",
+        remedy: PAD,
         severity: ways,
     })
 }

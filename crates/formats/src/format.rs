@@ -57,6 +57,7 @@ const FORMATS: &[Format] = &[
     benchmarks::hyperfine::FORMAT,
     benchmarks::benchmark_tools::FORMAT,
     benchmarks::criterion::FORMAT,
+    ncu::source::FORMAT,
     ncu::FORMAT,
     nsys::STATS,
     cuzk::FORMAT,

@@ -9,7 +9,8 @@ use crate::benchmarks::own_table;
 use crate::container::Unpacker;
 use crate::format::{self, Format};
 use crate::input::Input;
-use crate::{ImportOptions, InputFile, Problem, nsys, smi};
+use crate::merge::Graphs;
+use crate::{ImportOptions, InputFile, Problem, ncu, nsys, smi};
 
 /// How much of a file's content is read.
 const MOST_BYTES: u64 = 64 << 20;
@@ -56,6 +57,7 @@ pub fn unnamed_table(files: &[InputFile]) -> HeaderlessTable {
 struct Seen {
     file: SurveyedFile,
     is_trace: bool,
+    graphs: Graphs,
     /// The file's name, where its format spreads one result over files of several names.
     piece: Option<String>,
     /// The Unix time that its trace covers.
@@ -69,6 +71,7 @@ impl Seen {
         let gap =
             self.extent.zip(other.extent).map(|(a, b)| a.start.max(b.start) - a.end.min(b.end));
         match (self.file.rank, other.file.rank) {
+            _ if self.completes(other) || other.completes(self) => true,
             _ if self.file.format != other.file.format => false,
             (Some(ours), Some(theirs)) => ours != theirs && gap.is_none_or(|gap| gap < SKEW),
             // A before and an after do not run at the same time.
@@ -79,9 +82,18 @@ impl Seen {
         }
     }
 
+    /// Whether the file names the other's graphs' operators, or has the lines of its kernels.
+    fn completes(&self, other: &Self) -> bool {
+        let formats = [self, other].map(|it| it.file.format.as_deref());
+        (self.graphs.only_captures() && other.graphs.only_replays())
+            || formats == [ncu::source::FORMAT, ncu::FORMAT].map(|format| Some(format.name))
+    }
+
     fn learn(&mut self, Recording { header, trace, measurements, .. }: Recording) {
         let origin = trace.origin_unix_ns.map(Nanos);
         self.is_trace = !trace.spans.is_empty();
+        self.graphs = Graphs::of(&trace);
+        self.file.is_capture = self.graphs.only_captures();
         self.file.is_log = !self.is_trace && measurements.is_empty() && !trace.counters.is_empty();
         self.file.recorded_at_ms = header.recorded_at_ms.or(origin.map(|it| it.0 / 1_000_000));
         let mut ranks = trace.processes.iter().filter_map(|process| process.rank);

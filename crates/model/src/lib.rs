@@ -5,6 +5,7 @@
 pub mod api;
 pub mod comparison;
 pub mod kernel_name;
+pub mod listing;
 pub mod numeral;
 pub mod query;
 pub mod report;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::listing::Listing;
 use crate::{KernelUse, Metric, Params, Roof, Unit};
 
 /// The timings of one case.
@@ -38,6 +39,9 @@ pub struct Measurement {
     /// The roofs at the clocks that this case ran at, where a profiler gave them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub roofs: Vec<Roof>,
+    /// The source and SASS of its kernels, with counters by line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub listings: Vec<Listing>,
 }
 
 impl Measurement {

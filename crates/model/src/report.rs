@@ -138,6 +138,9 @@ pub struct CaseReport {
     /// The kernels that one operation launches, most time first.
     #[serde(default)]
     pub kernels: Vec<CaseKernel>,
+    /// The lines of those kernels with most stall samples, bank conflicts or uncoalesced accesses.
+    #[serde(default)]
+    pub lines: Vec<crate::listing::LineReport>,
     /// Whether it is the fastest of several cases that solve the same problem in different ways.
     #[serde(default)]
     pub best: bool,

@@ -148,7 +148,7 @@ fn Questions(files: Vec<File>, uploads: Uploads, open: RwSignal<bool>) -> impl I
     view! {
         <ul class="file-list" tabindex="0" aria-label="Files">{rows}</ul>
         <fieldset class="options" aria-label="How many runs to make">
-            {option(Grouping::One, "One run", "The ranks of a job, or a trace with its nvidia-smi log")}
+            {option(Grouping::One, "One run", "The ranks of a job, or a trace with its nvidia-smi log or its graphs' capture")}
             {option(Grouping::Jobs, "A run for every job", "The ranks of each job stay together")}
             {option(Grouping::Each, "A run for each", "Before and after a change, to compare")}
         </fieldset>
@@ -194,8 +194,10 @@ fn base_field(plan: &Plan, files: &[File], base: RwSignal<usize>) -> Option<AnyV
 }
 
 fn file_row(file: &File, surveyed: Option<&SurveyedFile>) -> AnyView {
-    let kind =
-        surveyed.and_then(|it| it.rank.map(|rank| format!("rank {rank}")).or(it.format.clone()));
+    let kind = surveyed.and_then(|it| match it.is_capture {
+        true => Some("capture of graphs".to_owned()),
+        false => it.rank.map(|rank| format!("rank {rank}")).or(it.format.clone()),
+    });
     view! {
         <li>
             <Icon glyph=Glyph::File />

@@ -1,5 +1,6 @@
 //! Hardware counters, read by running a program under Nsight Compute.
 
+mod lines;
 mod metrics;
 
 use std::ffi::OsString;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, bail};
 use ridgeline_formats::{ImportOptions, InputFile, import};
 use ridgeline_model::Measurement;
 
+pub(crate) use self::lines::read_lines;
 use crate::skip::Skip;
 
 /// How to get the profiler.
@@ -52,6 +54,18 @@ pub(crate) fn find_tool(name: &str) -> Option<PathBuf> {
 /// Runs `program` under the profiler, and gives a measurement for each kernel and launch shape.
 /// Where the profiler is missing, is refused or sees no kernel, the error is a [`Skip`].
 pub(crate) fn read(program: &Command, scope: Scope, scratch: &Path) -> Result<Vec<Measurement>> {
+    profile(program, scope, scratch, |ncu| {
+        vec!["--metrics".into(), metrics::list(ncu, program).into()]
+    })
+}
+
+/// Imports the page that the profiler prints with the options that are `asked`, given its path.
+fn profile(
+    program: &Command,
+    scope: Scope,
+    scratch: &Path,
+    asked: impl FnOnce(&Path) -> Vec<OsString>,
+) -> Result<Vec<Measurement>> {
     let refused = || Skip(format!("the driver does not permit it (ERR_NVGPUCTRPERM): {PERMIT}"));
     let ncu = find_ncu().ok_or_else(|| Skip(format!("`ncu` was not found: {INSTALL}")))?;
     if REFUSED.get().is_some() {
@@ -59,7 +73,7 @@ pub(crate) fn read(program: &Command, scope: Scope, scratch: &Path) -> Result<Ve
     }
     let log = tempfile::Builder::new().suffix(".csv").tempfile_in(std::path::absolute(scratch)?)?;
     let mut command = in_place_of(program, &ncu);
-    command.args(options(scope, log.path())).arg("--metrics").arg(metrics::list(&ncu, program));
+    command.args(options(scope, log.path())).args(asked(&ncu));
     command.arg(program.get_program()).args(program.get_args());
     let status = command.status().context("cannot run `ncu`")?;
 
@@ -77,7 +91,7 @@ pub(crate) fn read(program: &Command, scope: Scope, scratch: &Path) -> Result<Ve
         bail!("`ncu` said: {}", complaint.trim().trim_end_matches('.'));
     } else if !status.success() {
         bail!("`ncu` ended with {status}");
-    } else if !said.contains("\"Kernel Name\"") {
+    } else if !["\"Kernel Name\"", "\"Function Name\""].iter().any(|title| said.contains(title)) {
         let why = warnings
             .first()
             .map(|it| format!(" (`ncu` said: {})", it.trim().trim_end_matches('.')));

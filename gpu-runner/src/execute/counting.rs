@@ -30,7 +30,18 @@ pub(super) fn count(plan: &Plan, position: usize) -> Result<CaseOutput> {
     let mut program = Command::new(std::env::current_exe().context("cannot find this program")?);
     program.arg(COUNTED_COMMAND).arg(request.path());
     let kernels = counters::read(&program, Scope::Marked, scratch)?;
-    Ok(CaseOutput { profile: fold(kernels), ..CaseOutput::default() })
+    let mut output = CaseOutput { profile: fold(kernels), ..CaseOutput::default() };
+    let case = plan.cases(None).nth(position).context("the plan has no such case")?;
+    let sources = workloads::own_sources(&case)?;
+    if !sources.is_empty() {
+        match counters::read_lines(&program, &sources, scratch) {
+            Ok(listings) => output.profile.listings = listings,
+            Err(error) => {
+                output.warnings.push(format!("No counters were read by line: {error:#}."))
+            }
+        }
+    }
+    Ok(output)
 }
 
 /// Runs the case that a request names. All that comes of it is what the profiler sees.

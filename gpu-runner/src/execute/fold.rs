@@ -36,6 +36,7 @@ pub(crate) fn fold(mut kernels: Vec<Measurement>) -> KernelProfile {
     KernelProfile {
         counted,
         kernels: kernels.into_iter().flat_map(|kernel| kernel.kernels).collect(),
+        listings: Vec::new(),
     }
 }
 

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use ridgeline_cuda::LoadedKernel;
 use ridgeline_formats::demangle;
 use ridgeline_model::kernel_name::bare_kernel;
+use ridgeline_model::listing::Listing;
 use ridgeline_model::trace::{LaunchShape, SpanKind};
 use ridgeline_model::{KernelUse, Measurement, Nanos, Trace, Work};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,8 @@ pub struct KernelProfile {
     pub kernels: Vec<KernelUse>,
     /// The work of one operation, as counters saw it.
     pub counted: Option<Work>,
+    /// The source of the user's own kernels, with counters by line.
+    pub listings: Vec<Listing>,
 }
 
 impl KernelProfile {
@@ -60,6 +63,7 @@ impl KernelProfile {
     /// and gain their counters.
     pub fn extend(&mut self, later: Self) {
         self.counted = self.counted.or(later.counted);
+        self.listings.extend(later.listings);
         // The profiler and the trace spell a kernel's parameters and template arguments differently.
         let key =
             |it: &KernelUse| (bare_kernel(&it.name).to_owned(), it.shape.grid, it.shape.block);
@@ -76,6 +80,7 @@ impl KernelProfile {
     /// Adds the profile to a timing.
     pub fn add_to(&self, measurement: &mut Measurement) {
         measurement.kernels.extend(self.kernels.iter().cloned());
+        measurement.listings.extend(self.listings.iter().cloned());
         measurement.counted = measurement.counted.or(self.counted);
     }
 }
@@ -111,7 +116,7 @@ mod tests {
             counters: Vec::from_iter(waves.map(|it| Metric::new(Metric::WAVES, it, Unit::Count))),
             ..KernelUse::default()
         };
-        let of = |kernels| KernelProfile { kernels, counted: None };
+        let of = |kernels| KernelProfile { kernels, ..KernelProfile::default() };
         let traced = "void sum<4>(float const*)";
         let mut profile = of(vec![kernel(traced, 64, None), kernel(traced, 1, None)]);
         let counted = "void sum<(int)4>(const float *)";

@@ -88,6 +88,14 @@ pub(crate) fn find(name: &str) -> Result<&'static Workload> {
     found.with_context(|| format!("this version of Ridgeline has no workload `{name}`"))
 }
 
+/// The CUDA files that the user wrote for a case. Only a `kernel` has any.
+pub(crate) fn own_sources(case: &Case) -> Result<Vec<Source>> {
+    match case.settings.workload == kernel::WORKLOAD.name {
+        true => kernel::sources(case.params, &case.settings.attachments),
+        false => Ok(Vec::new()),
+    }
+}
+
 /// The parameters under which a case's results are kept.
 pub(crate) fn identify(workload: &str, params: &Params, swept: &[String]) -> Params {
     match workload {

@@ -11,6 +11,14 @@ use crate::support::{Machine, said};
 const NTT: &str = "workload = 'ntt'\ndevice = 'cuda'\nrepeats = 1\nmax_noise = 50\ncounters = true\n\
                    [sweep]\nlog_size = [3, 4]";
 
+/// A bank conflict on the second line of a source that was never a file.
+const SOURCE_PAGE: &str = r##""File Path","/where/it/ran/source.cu"
+"Function Name","fill"
+"Line No","Source","Address","Source","# Samples","L1 Wavefronts Shared","L1 Wavefronts Shared Ideal"
+"2","<Unable to open source file>","-","-","9","64","2"
+"","","0x7f10","      LDS R4, [R1]","9","64","2"
+"##;
+
 /// Two launches of a strided kernel and one of a short one, as the details page has them.
 fn profile() -> String {
     let mut csv =
@@ -46,6 +54,7 @@ fn record(config: &str, answer: &str) -> (Recording, Vec<String>) {
     let machine = Machine::emulated(1);
     fs::create_dir(machine.path("bin")).unwrap();
     fs::write(machine.path("bin/answer"), answer).unwrap();
+    fs::write(machine.path("bin/source"), SOURCE_PAGE).unwrap();
     fs::write(machine.path("bin/ncu"), include_str!("stand_in_ncu.sh")).unwrap();
     fs::set_permissions(machine.path("bin/ncu"), fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", machine.path("bin").display(), std::env::var("PATH").unwrap());
@@ -91,6 +100,27 @@ fn a_case_gets_the_sum_of_its_kernels_work_and_the_findings_of_the_longest() {
     assert!(
         report.roofline.points[0].summary.contains("bytes are counted, its operations modelled")
     );
+}
+
+#[test]
+fn an_own_kernel_is_counted_by_line_too_and_keeps_its_source_as_it_was_written() {
+    let source = "extern \"C\" __global__ void fill(int* out) {\n    out[threadIdx.x] = N;\n}\n";
+    let config = format!(
+        "workload = 'kernel'\nrepeats = 1\nmax_noise = 100\ncounters = true\n[params]\n\
+         source = '''{source}'''\nkernel = 'fill'\nargs = ['out: i32[block]']\nblock = 32\n\
+         grid = 1\ndefines = {{ N = 2 }}"
+    );
+    let (recording, calls) = record(&config, &profile());
+    assert_eq!(about_counters(&recording), [""; 0]);
+    assert!(calls[1].contains("--clock-control none") && calls[1].contains("SourceCounters"));
+    let file = &recording.measurements[0].listings[0].files[0];
+    assert_eq!(file.name, "source.cu");
+    assert!(file.lines.iter().filter_map(|it| it.text.as_deref()).eq(source.lines()), "{file:?}");
+    let report = analyze(&recording, &Options::default());
+    let conflicts = report.findings.iter().find(|it| it.cause == Cause::BankConflicts).unwrap();
+    assert!(conflicts.summary.contains("`source.cu:2` has 32-way"), "{}", conflicts.summary);
+    let printed = ridgeline_terminal::print::report(&report);
+    assert!(printed.contains("32-way bank conflict   out[threadIdx.x] = N;"), "{printed}");
 }
 
 #[test]

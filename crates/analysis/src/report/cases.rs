@@ -33,6 +33,7 @@ fn report(case: &Measurement, label: String, gpus: &[Gpu]) -> CaseReport {
         metrics: case.all_metrics().map(Into::into).collect(),
         counted: case.counted,
         kernels: super::resources::of_case(case, gpus),
+        lines: case.listings.iter().flat_map(super::lines::worst).collect(),
         best: false,
     }
 }

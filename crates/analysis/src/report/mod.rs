@@ -7,6 +7,7 @@ mod headline;
 mod health;
 mod incomplete;
 mod job;
+mod lines;
 mod own_terms;
 mod resources;
 mod result;

@@ -51,11 +51,19 @@ fn untimed(report: &Report) -> Statement {
     let Some((case, point)) =
         points.find_map(|it| Some((&report.measurements[it.measurement?], it)))
     else {
-        return ("No case was timed.".to_owned(), None);
+        return (most_stalled_line(report).unwrap_or("No case was timed.".to_owned()), None);
     };
     let rate = point.unit.format(point.rate);
     let sentence = format!("{} runs at {rate}.{}", in_words(case), limit_of(case, Some(point)));
     (sentence, figure(point.rate, point.unit, "reached"))
+}
+
+/// For a profile by line alone, which has no times.
+fn most_stalled_line(report: &Report) -> Option<String> {
+    let case = report.measurements.iter().find(|case| !case.lines.is_empty())?;
+    let line = case.lines.first()?;
+    let (place, share) = (line.place(), percent(line.figures.stall_share?));
+    Some(format!("{} has {share} of its stall samples at `{place}`.", in_words(case)))
 }
 
 fn one_case(report: &Report, case: &CaseReport, time: f64) -> Statement {

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use ridgeline_formats::{ImportError, ImportOptions, InputFile, import};
+use ridgeline_model::listing::LineFigures;
 use ridgeline_model::report::{Bound, RooflinePoint};
 use ridgeline_model::trace::CounterKind;
 use ridgeline_model::{Arithmetic, Cause, Metric, Recording, Report};
@@ -131,4 +132,20 @@ fn pytorchs_trace_has_its_four_steps_their_pause_and_their_product() {
     let product = points.find(|point| point.arithmetic == Some(Arithmetic::Bf16)).unwrap();
     let flops = product.rate * product.time_ns.unwrap() / 1e9;
     assert!((flops / (4.0 * 2.0 * 1024.0 * 2048.0 * 2048.0) - 1.0).abs() < 1e-6, "{product:?}");
+}
+
+#[test]
+fn the_source_page_marks_the_lines_with_planted_faults_and_no_others() {
+    let report = report(&read("source/lines.csv.gz"));
+    let marked = |label: fn(&LineFigures) -> Option<String>| {
+        let lines = report.measurements.iter().flat_map(|case| &case.lines);
+        lines
+            .filter_map(|it| Some(format!("{} {}", it.place(), label(&it.figures)?)))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(marked(LineFigures::conflict_label), ["tiles.cu:10 32-way"]);
+    assert_eq!(marked(LineFigures::uncoalesced_label), ["tiles.cu:16 8× the sectors"]);
+    saying(&report, Cause::BankConflicts, &["`tiles.cu:10` has 32-way"]);
+    saying(&report, Cause::UncoalescedAccess, &["gather", "`tiles.cu:16`"]);
+    assert!(report.headline.contains("stall samples at `tiles.cu:"), "{}", report.headline);
 }

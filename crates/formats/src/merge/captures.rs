@@ -14,13 +14,13 @@ use super::shift;
 /// All parts are on one clock, and the answer is how much later its origin now is.
 pub(super) fn set_apart(parts: &mut [Recording], notes: &mut Vec<String>) -> Nanos {
     let graphs: Vec<Graphs> = parts.iter().map(|part| Graphs::of(&part.trace)).collect();
-    let replays = parts.iter().zip(&graphs).filter(|(_, it)| it.replays && it.captures.is_empty());
+    let replays = parts.iter().zip(&graphs).filter(|(_, it)| it.only_replays());
     let Some(start) = replays.filter_map(|(part, _)| Some(part.trace.extent()?.start)).min() else {
         return Nanos::ZERO;
     };
     let (mut before, mut files) = (start, Vec::new());
     for (part, graphs) in parts.iter_mut().zip(&graphs).rev() {
-        if graphs.replays || graphs.captures.is_empty() {
+        if !graphs.only_captures() {
             continue;
         }
         keep_captures(&mut part.trace, &graphs.captures);
@@ -47,15 +47,24 @@ pub(super) fn set_apart(parts: &mut [Recording], notes: &mut Vec<String>) -> Nan
 }
 
 /// What a trace does with graphs.
-struct Graphs {
+#[derive(Default)]
+pub(crate) struct Graphs {
     replays: bool,
     /// When each process captured, in order.
     captures: FxHashMap<ProcessId, Vec<TimeRange>>,
 }
 
 impl Graphs {
-    fn of(trace: &Trace) -> Self {
-        let mut graphs = Self { replays: false, captures: FxHashMap::default() };
+    pub fn only_captures(&self) -> bool {
+        !self.replays && !self.captures.is_empty()
+    }
+
+    pub fn only_replays(&self) -> bool {
+        self.replays && self.captures.is_empty()
+    }
+
+    pub fn of(trace: &Trace) -> Self {
+        let mut graphs = Self::default();
         let mut begun: FxHashMap<ProcessId, Nanos> = FxHashMap::default();
         let mut calls = vec![None; trace.strings.len()];
         for span in trace.spans.iter().filter(|span| span.kind == SpanKind::Api) {

@@ -2,7 +2,9 @@
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
+use ridgeline_model::kernel_name::short_kernel;
 use ridgeline_model::{CaseStatus, Measurement, Metric, Repetition};
+use rustc_hash::FxHashMap;
 
 use crate::cases::{Identity, both_verified, identity, observation, prevails};
 
@@ -20,8 +22,43 @@ impl Joiner {
     }
 
     pub fn finish(self) -> Vec<Measurement> {
-        self.0.into_values().collect()
+        let mut cases: Vec<Measurement> = self.0.into_values().collect();
+        give_listings_to_their_kernels(&mut cases);
+        cases
     }
+}
+
+/// Nsight Compute's source page has no times or launch shapes, so its kernel joins the first case
+/// of that name from another page.
+fn give_listings_to_their_kernels(cases: &mut Vec<Measurement>) {
+    let mut kernels: FxHashMap<String, usize> = FxHashMap::default();
+    for (at, case) in cases.iter().enumerate().filter(|(_, case)| !is_only_listing(case)) {
+        kernels.entry(spelling(&case.name)).or_insert(at);
+    }
+    let mut is_joined = vec![false; cases.len()];
+    for at in 0..cases.len() {
+        if is_only_listing(&cases[at])
+            && let Some(&kernel) = kernels.get(&spelling(&cases[at].name))
+        {
+            let listings = std::mem::take(&mut cases[at].listings);
+            cases[kernel].listings.extend(listings);
+            is_joined[at] = true;
+        }
+    }
+    let mut is_joined = is_joined.into_iter();
+    cases.retain(|_| is_joined.next() == Some(false));
+}
+
+fn is_only_listing(case: &Measurement) -> bool {
+    !case.listings.is_empty() && case.repetitions.is_empty() && case.params.is_empty()
+}
+
+/// A kernel's name without the types of its template's values, which only some pages print.
+fn spelling(name: &str) -> String {
+    let short = short_kernel(name);
+    let pieces =
+        short.split('(').map(|piece| piece.split_once(')').map_or(piece, |(_, rest)| rest));
+    pieces.collect::<String>().replace(' ', "")
 }
 
 fn repeat(known: &mut Measurement, mut other: Measurement) {
@@ -55,6 +92,9 @@ fn add_figures(known: &mut Measurement, mut other: Measurement) {
     known.counted = known.counted.or(other.counted);
     other.roofs.retain(|new| known.roofs.iter().all(|old| old.limit != new.limit));
     known.roofs.extend(other.roofs);
+    if known.listings.is_empty() {
+        known.listings = other.listings;
+    }
     add_metrics(&mut known.metrics, other.metrics);
     if known.kernels.is_empty() {
         known.kernels = other.kernels;

@@ -8,6 +8,7 @@ mod ranks;
 mod traces;
 mod zones;
 
+pub(crate) use captures::Graphs;
 pub(crate) use cases::Joiner as CaseJoiner;
 pub(crate) use clocks::shift;
 pub(crate) use ranks::collectives_of;

@@ -7,6 +7,7 @@ mod launch;
 mod messages;
 mod pipes;
 mod roofs;
+pub(crate) mod source;
 mod tensor;
 mod work;
 

@@ -61,6 +61,15 @@ the program's own "output, with a stray quote
 "0","4","scale","(64, 1, 1)","(8, 1, 1)","Speed","","","","","SOLBottleneck"
 "#;
 
+pub const NCU_SOURCE: &str = r##""File Path","/src/a.cu"
+"Function Name","k(float *)"
+"Line No","Source","Address","Source","# Samples","L1 Wavefronts Shared","L1 Wavefronts Shared Ideal","stall_mio"
+"3","x = tile[i];","-","-","1200","64","2","900"
+"","","0x7f00","      MOV R1, R2","200","0","0","0"
+"","","...","...","-","-","-","-"
+"","","0x7f10","      LDS R4, [R1]","1000","64","2","900"
+"##;
+
 pub const NCU_RAW: &str = r#""ID","Kernel Name","gpu__time_duration.sum","dram__bytes_read.sum","dram__bytes_write.sum","smsp__cycles_elapsed.avg","smsp__sass_thread_inst_executed_op_dfma_pred_on.sum.per_cycle_elapsed","sm__sass_thread_inst_executed_op_dfma_pred_on.sum.peak_sustained","sm__cycles_elapsed.avg.per_second"
 "","","us","Kbyte","byte","cycle","inst/cycle","inst/cycle","cycle/nsecond"
 "0","axpy","1.5","2.0","48","3,000","2.5","64","2.0"

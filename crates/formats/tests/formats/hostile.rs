@@ -157,6 +157,7 @@ never_panics! {
     nsys_summary: NSYS_SUMMARY,
     ncu_details: NCU_DETAILS,
     ncu_raw: NCU_RAW,
+    ncu_source: NCU_SOURCE,
     smi_query: SMI_QUERY,
     smi_headerless: "1767225600.5, 70\n1767225601.5, 80\n1767225602.5, 90\n",
     smi_dmon: SMI_DMON,

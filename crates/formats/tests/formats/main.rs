@@ -13,6 +13,7 @@ mod gromacs;
 mod hostile;
 mod kernels;
 mod links;
+mod listings;
 mod merging;
 mod nsys;
 mod own_tables;

@@ -45,6 +45,21 @@ fn the_ranks_of_each_job_are_one_run() {
 }
 
 #[test]
+fn a_capture_of_graphs_joins_their_replay_but_no_other_trace() {
+    let calling = |second, calls: &[&str]| {
+        let named = |text: String, call: &&str| {
+            text.replacen(r#""name":"f""#, &format!(r#""cat":"cuda_runtime","name":"{call}""#), 1)
+        };
+        calls.iter().fold(trace(second, 1, Some(0)), named)
+    };
+    let capture = calling(100, &["cudaStreamBeginCapture", "cudaStreamEndCapture"]);
+    let replay = calling(400, &["cudaGraphLaunch"]);
+    assert_eq!(runs(&[&replay, &capture]), [[0, 1]]);
+    assert_eq!(runs(&[&capture, &calling(400, &[])]), [[0], [1]]);
+    assert_eq!(runs(&[&replay, &replay]), [[0], [1]]);
+}
+
+#[test]
 fn a_log_joins_a_trace_but_not_a_benchmark() {
     assert_eq!(runs(&[LOG, &trace(100, 1, None), BARE_LOG]), [[1, 0, 2]]);
     assert_eq!(runs(&[TIMINGS, LOG]), [[0], [1]]);

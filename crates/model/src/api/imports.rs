@@ -32,7 +32,7 @@ pub struct Survey {
     /// Each file, in the order in which it was sent.
     pub files: Vec<SurveyedFile>,
     /// The runs that the files make, each as positions in `files`. The ranks of a job are one run,
-    /// as is a trace with its nvidia-smi log.
+    /// as is a trace with its nvidia-smi log or its graphs' capture.
     pub runs: Vec<Vec<usize>>,
 }
 
@@ -44,6 +44,9 @@ pub struct SurveyedFile {
     pub format: Option<String>,
     /// Whether the file holds only telemetry, as an nvidia-smi log does.
     pub is_log: bool,
+    /// Whether the file is a trace of graphs being captured, and not replayed.
+    #[serde(default)]
+    pub is_capture: bool,
     /// The rank whose trace this is.
     pub rank: Option<u32>,
     /// When the file was recorded, if it says.

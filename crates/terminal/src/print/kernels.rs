@@ -1,17 +1,21 @@
 //! Where each kernel stands under the roofs, and what it asks of a multiprocessor.
 
+use ridgeline_model::kernel_name::short_kernel;
+use ridgeline_model::listing::LineReport;
 use ridgeline_model::report::Roofline;
-use ridgeline_model::text::shorten;
+use ridgeline_model::text::{plain, shorten};
 use ridgeline_model::trace::LaunchShape;
-use ridgeline_model::units::significant;
+use ridgeline_model::units::{percent, significant};
 use ridgeline_model::{Occupancy, Report, Unit};
 
 use super::text::Column::{Numbers, Words};
-use super::text::{bullets, table};
+use super::text::{bullets, join, table};
 
 const OPERATORS_SHOWN: usize = 8;
 const KERNELS_SHOWN: usize = 8;
 const NAME_CHARS: usize = 44;
+const LISTINGS_SHOWN: usize = 4;
+const CODE_CHARS: usize = 48;
 
 /// Every case, and a trace's operators with the most time. Advice is not repeated at once.
 pub(super) fn roofline(roofline: &Roofline) -> String {
@@ -41,7 +45,7 @@ pub(super) fn occupancy(report: &Report) -> String {
     let mut rows: Vec<_> = of_cases.collect();
     if rows.is_empty() {
         rows.extend(report.kernels.iter().take(KERNELS_SHOWN).filter_map(|kernel| {
-            let name = ridgeline_model::kernel_name::short_kernel(&kernel.name);
+            let name = short_kernel(&kernel.name);
             row(&name, kernel.shape?, kernel.spill_bytes, kernel.occupancy)
         }));
     }
@@ -54,6 +58,33 @@ pub(super) fn occupancy(report: &Report) -> String {
         Words("Occupancy"),
     ];
     table(columns, rows)
+}
+
+/// The worst lines of the first few cases that were profiled by line: those of findings, then the best.
+pub(super) fn lines(report: &Report) -> String {
+    let is_blamed = |at| report.findings.iter().any(|it| it.measurement == Some(at));
+    let cases = report.measurements.iter().enumerate();
+    let mut cases: Vec<_> = cases.filter(|(_, case)| !case.lines.is_empty()).collect();
+    cases.sort_by_key(|(at, case)| (!is_blamed(*at), !case.best));
+    let rest = cases.len().saturating_sub(LISTINGS_SHOWN);
+    let tables = cases.iter().take(LISTINGS_SHOWN).map(|(_, case)| {
+        let title = format!("Lines of {}", shorten(&short_kernel(&case.label), NAME_CHARS));
+        let columns = [Words("Line"), Numbers("Stalls"), Words("Fault"), Words("Code")];
+        format!("{}\n{}", plain(&title), table(columns, case.lines.iter().map(line)))
+    });
+    let more = (rest > 0).then(|| format!("`--json` has the lines of {rest} more."));
+    join(tables.chain(more))
+}
+
+fn line(line: &LineReport) -> [Option<String>; 4] {
+    let conflict = line.figures.conflict_label().map(|it| format!("{it} bank conflict"));
+    let faults: Vec<_> = conflict.into_iter().chain(line.figures.uncoalesced_label()).collect();
+    [
+        Some(shorten(&line.place(), NAME_CHARS)),
+        line.figures.stall_share.map(percent),
+        (!faults.is_empty()).then(|| faults.join(", ")),
+        line.text.as_ref().map(|text| shorten(text, CODE_CHARS)),
+    ]
 }
 
 fn row(

@@ -46,6 +46,7 @@ pub fn report(report: &Report) -> String {
     blocks.extend(report.scaling.iter().map(super::scaling::scaling));
     blocks.push(super::scaling::costs(report));
     blocks.push(super::kernels::roofline(&report.roofline));
+    blocks.push(super::kernels::lines(report));
     blocks.extend(report.devices.iter().map(device));
     blocks.push(super::dependencies::ranks(report));
     blocks.push(super::dependencies::collectives(report));

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use ridgeline_geometry::viewport::framed;
 use ridgeline_model::report::{DeviceReport, Finding};
 use ridgeline_model::units::percent;
-use ridgeline_model::{Culprit, Nanos, Report};
+use ridgeline_model::{Cause, Culprit, Nanos, Report};
 
 use super::Subject;
 use crate::code::{call_stack, frame_name};
@@ -153,7 +153,15 @@ fn Evidence(subject: Subject, position: usize, finding: Finding) -> impl IntoVie
         0 => "Show on the timeline".to_owned(),
         next => format!("Show example {} of {count}", next + 1),
     };
+    let has_lines = |case: &usize| {
+        let lines = |report: &Report| report.measurements.get(*case).map(|it| it.lines.len());
+        matches!(finding.cause, Cause::BankConflicts | Cause::UncoalescedAccess)
+            && untrack(|| subject.report.read(lines)) > Some(0)
+    };
     view! {
+        {finding.measurement.filter(has_lines).map(|case| view! {
+            <Button class="small" icon=Glyph::ArrowDown on_click=move || address.show_source(case)>"Show the source"</Button>
+        })}
         {(count > 0).then(|| view! { <Button class="small" icon=Glyph::ArrowDown on_click=show>{label}</Button> })}
         {finding.measurement.map(|case| view! {
             <Button class="small" icon=Glyph::ArrowDown on_click=move || address.show_case(case)>"Show the case"</Button>

@@ -26,6 +26,7 @@ mod roofline;
 mod scaling;
 mod scope;
 mod sections;
+mod source;
 mod state;
 mod steps;
 mod view;

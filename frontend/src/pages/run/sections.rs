@@ -41,6 +41,7 @@ enum Section {
     Measurements,
     Scaling,
     Roofline,
+    Source,
     Operators,
     Kernels,
     Query,
@@ -63,6 +64,7 @@ impl Section {
             Self::Measurements => ("measurements", "Measurements"),
             Self::Scaling => ("scaling", "Scaling and cost"),
             Self::Roofline => ("roofline", "Roofline"),
+            Self::Source => ("source", "Source"),
             Self::Operators => ("operators", "Operators"),
             Self::Kernels => ("kernels", "Kernels"),
             Self::Query => ("query", "Query"),
@@ -94,6 +96,7 @@ fn of_report(report: &Report, is_shared: bool) -> Vec<(Section, bool)> {
                 && (!report.roofline.bytes_only.is_empty()
                     || !Roofline::all(report, false).is_empty()),
         ),
+        (Section::Source, report.measurements.iter().any(|case| !case.lines.is_empty())),
         (Section::Operators, has_operators(report)),
         (Section::Kernels, !report.kernels.is_empty()),
         (Section::Query, !report.devices.is_empty() && !is_shared),
@@ -146,6 +149,7 @@ pub fn Sections(subject: Subject, has_report: bool) -> impl IntoView {
         Section::Measurements => measurements(subject),
         Section::Scaling => scaling(subject),
         Section::Roofline => rooflines(subject),
+        Section::Source => source(subject),
         Section::Operators => operators(subject),
         Section::Kernels => kernels(subject),
         Section::Query => query(subject),
@@ -175,6 +179,7 @@ lazy! {
     fn measurements(subject: Subject) { view! { <Measurements subject /> } }
     fn scaling(subject: Subject) { view! { <ScalingAndCost subject /> } }
     fn rooflines(subject: Subject) { view! { <Rooflines subject /> } }
+    fn source(subject: Subject) { super::source::source_view(subject) }
     fn kernels(subject: Subject) { view! { <Kernels subject /> } }
     fn operators(subject: Subject) { operators_view(subject) }
     fn query(subject: Subject) { query_view(subject) }

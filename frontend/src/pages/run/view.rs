@@ -99,6 +99,11 @@ impl RunAddress {
         reveal("case");
     }
 
+    pub fn show_source(self, case: usize) {
+        set_query(&[("tab", "source"), ("case", &case.to_string())], History::Push);
+        reveal("sections");
+    }
+
     /// Zooms the timeline to `range`, and marks a finding's evidence on it.
     pub fn show_evidence(self, finding: usize, range: TimeRange) {
         let (finding, range) = (finding.to_string(), range_text(range));

@@ -27,13 +27,8 @@ namespace std { using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_
 using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::size_t; }
 ";
 
-/// The case's source, headers and options.
-pub(super) fn program(
-    params: &Params,
-    attachments: &Path,
-    defines: &[(String, String)],
-) -> Result<Program> {
-    let list = |name: &str| params.get(name).and_then(Value::as_list).unwrap_or_default();
+/// The case's files as the user wrote them, the main one first.
+pub fn sources(params: &Params, attachments: &Path) -> Result<Vec<Source>> {
     let attached = |name: &String| {
         let bytes = std::fs::read(attachments.join(name));
         let bytes = bytes.with_context(|| format!("cannot read the attached file `{name}`"))?;
@@ -41,9 +36,22 @@ pub(super) fn program(
     };
     let pasted = params.get("source").and_then(Value::as_text).filter(|it| !it.trim().is_empty());
     let pasted = pasted.map(|text| Ok(source(PASTED, text.to_owned())));
-    let mut files = pasted.into_iter().chain(list("files").iter().map(attached));
-    let mut program = Program::new(files.next().context("there is no source")??);
-    program.headers = files.collect::<Result<_>>()?;
+    pasted.into_iter().chain(list(params, "files").iter().map(attached)).collect()
+}
+
+fn list<'a>(params: &'a Params, name: &str) -> &'a [String] {
+    params.get(name).and_then(Value::as_list).unwrap_or_default()
+}
+
+/// The case's source, headers and options.
+pub(super) fn program(
+    params: &Params,
+    attachments: &Path,
+    defines: &[(String, String)],
+) -> Result<Program> {
+    let mut files = sources(params, attachments)?.into_iter();
+    let mut program = Program::new(files.next().context("there is no source")?);
+    program.headers = files.collect();
 
     let integers = ["stdint.h", "cstdint"].map(|name| source(name, INTEGERS));
     for header in BUILT_IN.map(|name| source(name, "")).into_iter().chain(integers) {
@@ -51,7 +59,7 @@ pub(super) fn program(
             program.headers.push(header);
         }
     }
-    program.options = list("options").to_vec();
+    program.options = list(params, "options").to_vec();
     // As options they would reach NVRTC's own header too, which one called `T` or `x` breaks.
     let macros: String =
         defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();

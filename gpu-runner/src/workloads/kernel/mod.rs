@@ -12,6 +12,7 @@ use ridgeline_config::kernel::{Launch, NAME, Shape};
 use ridgeline_model::{Metric, Unit, Value, Work};
 
 use self::buffers::Arguments;
+pub(super) use self::compile::sources;
 use super::{ARITHMETICS, Workload};
 use crate::measure::{Case, Operation, Options, Pass};
 
@@ -27,6 +28,9 @@ fn run(case: &mut Case) -> Result<()> {
     let names: Vec<&str> = [name].into_iter().chain(reference).collect();
 
     let mut program = compile::program(case.params, &case.settings.attachments, &launch.defines)?;
+    if case.pass == Pass::Counting {
+        program.options.push("--generate-line-info".to_owned());
+    }
     let cubin = compile::compile(&mut program, gpu.info.capability, &names, &launch.arguments)?;
     if case.pass == Pass::Timing(0) {
         cubin.log.lines().filter(|line| line.contains("warning")).for_each(|it| eprintln!("{it}"));
