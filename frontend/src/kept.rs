@@ -27,7 +27,7 @@ impl Kept {
     }
 
     pub fn load<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_slice(self.storage()?.get_item(&self.key).ok()??.as_bytes()).ok()
+        ridgeline_geometry::json::read(self.storage()?.get_item(&self.key).ok()??.as_bytes()).ok()
     }
 
     pub fn save(&self, work: &impl Serialize) {

@@ -96,7 +96,7 @@ impl Drop for Stream {
 /// An event that a newer server sends and this page cannot read still means that something changed.
 fn read(message: &MessageEvent) -> Event {
     let data = message.data().as_string().unwrap_or_default();
-    serde_json::from_slice(data.as_bytes()).unwrap_or(Event::Stale)
+    ridgeline_geometry::json::read(data.as_bytes()).unwrap_or(Event::Stale)
 }
 
 /// A stream does not say why it failed. Asking who is signed in notices a session that has ended.

@@ -8,6 +8,7 @@ pub mod code;
 pub mod collectives;
 pub mod dropped;
 pub mod form;
+pub mod json;
 pub mod listing;
 pub mod names;
 pub mod pins;

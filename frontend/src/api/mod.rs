@@ -7,7 +7,9 @@ pub use source::Source;
 pub use upload::{Upload, upload};
 
 use gloo_net::http::{Method, RequestBuilder, Response};
+use ridgeline_geometry::json;
 use ridgeline_model::api::Problem;
+use ridgeline_model::timeline::View;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
@@ -40,6 +42,11 @@ pub fn with_query(path: &str, pairs: &[(&str, &str)]) -> String {
 /// Reads JSON.
 pub async fn get<T: DeserializeOwned>(path: &str) -> Answer<T> {
     decode(&get_bytes(path).await?)
+}
+
+/// Reads a timeline's pixels, which are too many numbers to parse into a tree first.
+pub async fn get_view(path: &str) -> Answer<View> {
+    serde_json::from_slice(&get_bytes(path).await?).map_err(unreadable_answer)
 }
 
 /// Reads a body as it is.
@@ -119,7 +126,7 @@ fn accept(status: u16, body: Vec<u8>) -> Answer<Vec<u8>> {
         return Err(problem(status, "Signed out", "Your sign-in has ended. Sign in again."));
     }
     // A proxy in front of the server answers in its own way.
-    Err(serde_json::from_slice(&body).unwrap_or_else(|_| {
+    Err(json::read(&body).unwrap_or_else(|_| {
         let detail = format!("The server, or a proxy in front of it, answered {status}.");
         problem(status, "Request failed", &detail)
     }))
@@ -127,7 +134,7 @@ fn accept(status: u16, body: Vec<u8>) -> Answer<Vec<u8>> {
 
 fn decode<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
     // An answer with no content reads as `()`.
-    serde_json::from_slice(if body.is_empty() { b"null" } else { body }).map_err(unreadable_answer)
+    json::read(if body.is_empty() { b"null" } else { body }).map_err(unreadable_answer)
 }
 
 fn unreadable_answer(error: serde_json::Error) -> Problem {

@@ -116,7 +116,7 @@ fn follow_overview(state: State) -> RwSignal<Option<View>> {
         let rows = vec![row];
         let path = requests::view_path(state, &Request { range, pixels, rows });
         spawn_local(async move {
-            if let Ok(view) = api::get(&path).await {
+            if let Ok(view) = api::get_view(&path).await {
                 overview.try_set(Some(view));
             }
         });

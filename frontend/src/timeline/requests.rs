@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use ridgeline_geometry::viewport::{Line, Request};
 use ridgeline_model::TimeRange;
-use ridgeline_model::timeline::{SpanDetails, View};
+use ridgeline_model::timeline::SpanDetails;
 
 use super::state::State;
 use crate::api::{self, Answer};
@@ -52,7 +52,7 @@ fn follow_view(state: State) {
         let path = view_path(state, &request);
         last_asked.set_value(Some(request));
         spawn_local(async move {
-            let answer: Answer<View> = api::get(&path).await;
+            let answer = api::get_view(&path).await;
             state.failure.try_set(answer.as_ref().err().map(|it| it.detail.clone()));
             if let Ok(view) = answer {
                 state.cache.try_update(|cache| cache.insert(view));
