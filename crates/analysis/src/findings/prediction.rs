@@ -15,6 +15,9 @@ use crate::graph::Plan;
 /// The share of the span by which a gain must exceed its cause's idle time to need a word.
 const BEYOND: f64 = 0.1;
 
+/// A remedy that keeps this share of its gain once the others are applied does not just hide them.
+const MOSTLY_OWN: f64 = 0.75;
+
 /// The gain of a cause's remedy on one GPU.
 pub(super) struct Prediction {
     pub gain: Nanos,
@@ -37,7 +40,7 @@ impl Prediction {
         if let Some(largest) = hidden.iter().filter_map(|it| gains.of_cause(gpu, *it)).max() {
             let with_all = gains.of_causes(gpu, [&hidden[..], &[cause]].concat());
             let left = with_all - gains.of_causes(gpu, hidden.clone());
-            if left < largest {
+            if left < largest && left.share_of(gain) < MOSTLY_OWN {
                 return Some(Self { gain: left, after: hidden });
             }
         }

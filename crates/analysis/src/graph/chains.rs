@@ -29,6 +29,8 @@ pub(super) struct Chain {
     pub cuts: Vec<Nanos>,
     /// Whether its waits for other threads last until those get there.
     pub follows_others: bool,
+    /// Whether it only works ahead of a launching thread, and is known by its sampled states.
+    pub is_stage: bool,
     pub nodes: Range<usize>,
 }
 
@@ -61,7 +63,7 @@ impl Chains {
             let process = trace[thread].process;
             let at = match main.get(&process).filter(|_| host.is_autograd(thread)) {
                 Some(&at) => at,
-                None => chains.add(host, thread, range),
+                None => chains.add(thread, first_seen(host, thread, range)),
             };
             main.entry(process).or_insert(at);
             chains.positions[thread.index()] = Some(at as u32);
@@ -92,16 +94,27 @@ impl Chains {
         Some((*self.positions.get(thread.index())?)? as usize)
     }
 
-    fn add(&mut self, host: &Host, thread: TrackId, range: TimeRange) -> usize {
+    /// The positions of the stages, which come last.
+    pub fn stages(&self) -> Range<usize> {
+        self.list.partition_point(|chain| !chain.is_stage)..self.list.len()
+    }
+
+    pub fn add_stage(&mut self, thread: TrackId, start: Nanos, nodes: Range<usize>) {
+        let at = self.add(thread, start);
+        (self.list[at].is_stage, self.list[at].nodes) = (true, nodes);
+    }
+
+    fn add(&mut self, thread: TrackId, start: Nanos) -> usize {
         self.of(thread).unwrap_or_else(|| {
             self.positions[thread.index()] = Some(self.list.len() as u32);
             self.list.push(Chain {
                 thread,
-                start: first_seen(host, thread, range),
+                start,
                 parent: None,
                 launches: Vec::new(),
                 cuts: Vec::new(),
                 follows_others: false,
+                is_stage: false,
                 nodes: 0..0,
             });
             self.list.len() - 1
@@ -130,7 +143,7 @@ impl Chains {
             if total.share_of(range.duration()) >= HELD_UP {
                 self.list[at].follows_others = true;
                 for (holder, time) in waits {
-                    let other = self.add(host, holder, range);
+                    let other = self.add(holder, first_seen(host, holder, range));
                     self.list[other].cuts.push(time.end);
                 }
             }

@@ -163,6 +163,15 @@ impl Linker<'_> {
             self.follow_thread(work.next_launcher, Tie::Order);
         }
         self.close();
+        let process = |thread: TrackId| work.trace[thread].process;
+        let own = work.next_launcher.map(process);
+        for at in self.graph.chains.stages() {
+            if Some(process(self.graph.chains.list[at].thread)) == own
+                && let Some(from) = self.reached(Some(at), work.span.end)
+            {
+                self.follow(from, Tie::Order, Nanos::ZERO);
+            }
+        }
     }
 
     /// The time since a node's end in which work with no record may have run, which nothing shortens.
@@ -217,6 +226,7 @@ impl Linker<'_> {
         let mut next = 0;
         for chain in 0..self.graph.chains.list.len() {
             let nodes = self.graph.chains.list[chain].nodes.clone();
+            let order = if self.graph.chains.list[chain].is_stage { Tie::Pace } else { Tie::Order };
             for at in nodes.clone() {
                 self.open(at);
                 let node = self.node(at);
@@ -233,7 +243,7 @@ impl Linker<'_> {
                 let parent =
                     || self.reached(self.graph.chains.list[chain].parent, node.range.start);
                 if let Some(from) = if at == nodes.start { parent() } else { Some(at - 1) } {
-                    self.follow(from, Tie::Order, Nanos::ZERO);
+                    self.follow(from, order, Nanos::ZERO);
                 }
                 self.close();
                 for work in earlier[own].iter().flatten() {

@@ -13,6 +13,7 @@ mod nodes;
 mod path;
 mod pinned;
 mod replay;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod tracing;
@@ -117,6 +118,8 @@ enum Tie {
     Await,
     /// A thread that no longer waits for some work reads its result a step later.
     Deferred,
+    /// A stage waits for room in its queue, which it never has to once it is the slowest.
+    Pace,
     /// Work follows its launch, or other work on its GPU.
     Queue,
     /// Work follows its stream's last after a gap that a graph would close.
@@ -184,6 +187,7 @@ impl Graph {
         }
         graph.add_joins(&meetings, &mut notes);
         graph.add_threads(host, work, waits, &mut notes);
+        graph.add_stages(host);
         graph.nodes.shrink_to_fit();
         notes.find_earlier_turns(&graph, steps);
         graph.link(host, work, waits, &meetings, &notes);

@@ -45,7 +45,7 @@ impl<'a> Replay<'a> {
             let is_queued = |link: super::Link| match link.tie {
                 Tie::Gap | Tie::Outside => true,
                 Tie::Queue => link.lag <= LAUNCH_LATENCY,
-                Tie::Order | Tie::Await | Tie::Deferred => {
+                Tie::Order | Tie::Await | Tie::Deferred | Tie::Pace => {
                     graph.nodes[at].kind == Kind::End && link.lag <= LAUNCH_LATENCY
                 }
             };

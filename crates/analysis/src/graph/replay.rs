@@ -80,6 +80,8 @@ impl Replay<'_> {
         let nodes = &self.graph.nodes;
         match link.tie {
             Tie::Order => Some(link.lag.min(scaled(link.lag, of_node(&self.plan.delays, at)))),
+            Tie::Pace if self.plan.is_traced && self.plan.fixes.is_empty() => Some(link.lag),
+            Tie::Pace => Some(Nanos::ZERO),
             Tie::Deferred => self.defers(at).then_some(link.lag),
             Tie::Await => {
                 let cause = nodes[at].waits_under();

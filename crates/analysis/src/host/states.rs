@@ -25,7 +25,7 @@ pub(crate) struct ThreadStates {
     pub runnable: Intervals,
     /// Asleep or blocked on input or output.
     pub resting: Intervals,
-    pub(super) futex_waits: Vec<SpanId>,
+    pub futex_waits: Vec<SpanId>,
 }
 
 /// The states of every sampled thread.

@@ -33,7 +33,7 @@ fn the_gain_is_the_time_of_faults_under_kernels_and_between_them_and_names_who_t
     sketch.kernel("scale", 2105..3000);
     let report = sketch.report();
     let finding = &report.findings[0];
-    assert_eq!((finding.cause, finding.gain_ns), (PageMigration, Some(micros(300 + 1100))));
+    assert_eq!((finding.cause, finding.gain_ns), (PageMigration, Some(micros(390 + 1100))));
     assert_eq!(finding.culprits[0].frame.function, "check_result");
     assert!(finding.summary.contains("4 migrations") && finding.summary.contains("300 µs"));
 }

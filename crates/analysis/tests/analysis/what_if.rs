@@ -2,7 +2,7 @@
 
 use ridgeline_analysis::timeline::{self, Index};
 use ridgeline_analysis::{Analysis, Options, SavedGraph, UnknownName, analyze};
-use ridgeline_model::trace::{EdgeKind, SpanKind};
+use ridgeline_model::trace::{Detail, EdgeKind, FutexWait, SpanKind};
 use ridgeline_model::{Cause, Nanos, PathKind, Recording, Report, WhatIf};
 
 use crate::sketch::{Sketch, micros, report, saying};
@@ -341,4 +341,30 @@ fn a_wait_that_would_only_hide_a_slow_loader_comes_after_it() {
         report.combined[0].gain_ns,
         report.findings[0].gain_ns.unwrap() + wait.gain_ns.unwrap()
     );
+}
+
+#[test]
+fn a_producer_that_keeps_ahead_bounds_what_a_faster_consumer_gains() {
+    let program = |frames: &[&str]| {
+        let mut sketch = Sketch::new();
+        let args =
+            vec![(sketch.builder.intern(FutexWait::KIND), sketch.builder.intern("condition"))];
+        for at in (0..20).map(|step| step * 10_020) {
+            sketch.on("main").kernel("tuned", at + 5..at + 10_005);
+            sketch.call("cudaStreamSynchronize", at + 5..at + 10_010);
+            sketch.on("producer").state(SpanKind::Running, at..at + 8_000);
+            sketch.running(&["prepare main.cu:4"], at..at + 8_000);
+            let wait = sketch.state(SpanKind::BlockedOnFutex, at + 8_000..at + 10_020);
+            sketch.detail(wait, &Detail { args: args.clone(), ..Detail::default() });
+            sketch.running(frames, at + 8_000..at + 10_020);
+        }
+        sketch.recording()
+    };
+    let producing = program(&["push main.cu:9"]);
+    let answer = what_if(&producing, &WHOLE, &["tuned=0.5"]).unwrap();
+    assert!((saved(&answer) - 0.2).abs() < 0.01 && answer.bound[0].name == "prepare", "{answer:?}");
+    assert!(saved(&what_if(&producing, &WHOLE, &["tuned=0.5", "prepare=0.5"]).unwrap()) > 0.49);
+    assert_eq!(report(&producing).critical_path[0].name, "tuned");
+    let of_a_library = program(&["poll /usr/lib/python3/site-packages/pool.py:9"]);
+    assert!(saved(&what_if(&of_a_library, &WHOLE, &["tuned=0.5"]).unwrap()) > 0.49);
 }
