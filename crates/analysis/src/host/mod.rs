@@ -17,7 +17,7 @@ pub(crate) use states::{States, ThreadStates};
 
 use std::sync::OnceLock;
 
-use ridgeline_model::trace::{SpanId, SpanKind, StackId, TrackId, TrackKind};
+use ridgeline_model::trace::{Language, SpanId, SpanKind, StackId, TrackId, TrackKind};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::ranges::is_autograd;
 use rustc_hash::FxHashMap;
@@ -120,14 +120,15 @@ impl<'a> Host<'a> {
                 spans[span.track.index()].push(id);
             }
         }
-        let has_operators = trace.spans.iter().any(|span| span.kind == SpanKind::Operator);
+        let is_interpreted = trace.frames.iter().any(|frame| frame.language == Language::Python)
+            || trace.spans.iter().any(|span| span.kind == SpanKind::Operator);
         let meanings = stacks::meanings(trace);
         let thread = |(track, spans): (usize, Vec<SpanId>)| {
             let mut segments = flatten::flatten(trace, &calls, &spans);
             stacks::cover(&mut segments, stacks::samples(trace, TrackId::new(track)));
             stretches::join_polls(&mut segments, trace, &names);
             let mut segments = states.mark_futex_waits(TrackId::new(track), segments);
-            stretches::judge(&mut segments, trace, &names, has_operators);
+            stretches::judge(&mut segments, trace, &names, is_interpreted);
             let segments =
                 stacks::refine(segments, trace, &names, &meanings, (TrackId::new(track), &spans));
             let waits = stretches::device_waits(&segments, trace);

@@ -51,8 +51,8 @@ pub(super) fn join_polls(segments: &mut Vec<Segment>, trace: &Trace, names: &Nam
 }
 
 /// Tells the cost of launching from host work, by how much host time lies between two launches.
-pub(super) fn judge(segments: &mut [Segment], trace: &Trace, names: &Names, has_operators: bool) {
-    let loop_limit = if has_operators { FRAMEWORK_LOOP } else { BARE_LOOP };
+pub(super) fn judge(segments: &mut [Segment], trace: &Trace, names: &Names, is_interpreted: bool) {
+    let loop_limit = if is_interpreted { FRAMEWORK_LOOP } else { BARE_LOOP };
     let ends_stretch =
         |segment: &Segment| segment.role == Role::Launch || segment.cause == Cause::Synchronization;
     for stretch in segments.split_inclusive_mut(ends_stretch) {
