@@ -87,7 +87,7 @@ pub(super) fn qualify(device: &Device, finding: &mut Finding) {
     } else if Plan::can_fix(finding.cause)
         && device.share(gain - own_time(device, finding.cause)) >= BEYOND
     {
-        *assumption += " The gain includes idle time that is listed under other causes.";
+        *assumption += " That also saves time which is not listed under this cause.";
     }
     let untraced = device.report.baseline();
     if device.share(device.report.span_ns - untraced) >= WORTH_SAYING {

@@ -5,6 +5,7 @@
 use ridgeline_model::trace::{Edge, EdgeKind, Migration, Span, SpanId, SpanKind, TrackId};
 use ridgeline_model::{Nanos, TimeRange, Trace};
 use ridgeline_names::Call;
+use rustc_hash::FxHashMap;
 
 use super::LAUNCH_LATENCY;
 use crate::host::Host;
@@ -75,8 +76,12 @@ impl Waits {
                 *before = Some(id);
             }
         }
+        if trace.edges.iter().all(|edge| edge.kind != EdgeKind::GraphNode) {
+            inferred.extend(graph_joins(host).map(|edge| Wait { edge, inferred: true }));
+        }
         waits.list.append(&mut inferred);
         waits.list.sort();
+        waits.list.dedup();
         waits
     }
 
@@ -197,6 +202,34 @@ impl Waits {
         }
         found
     }
+}
+
+/// A captured graph's branches all rejoin. Timing shows where only if a branch was the slowest, so
+/// the others are taken to join at the graph's last node, which is the latest that they can.
+fn graph_joins(host: &Host) -> impl Iterator<Item = Edge> {
+    let trace = host.trace;
+    // By launch, the last node of each stream, and of those the latest last.
+    let mut tails: FxHashMap<SpanId, Vec<SpanId>> = FxHashMap::default();
+    let is_replay =
+        |call: &Span| call.kind == SpanKind::Api && host.names.call(call) == Call::GraphLaunch;
+    let has_graphs = trace.strings.iter().any(|name| Call::of(name) == Call::GraphLaunch);
+    for (id, span) in
+        trace.spans_with_ids().take_while(|_| has_graphs).filter(|(_, span)| is_queued(trace, span))
+    {
+        if let Some(call) = span.launch.filter(|call| is_replay(&trace[*call])) {
+            let own = tails.entry(call).or_default();
+            own.retain(|other| trace[*other].track != span.track);
+            own.drain(..own.len().saturating_sub(NEAR));
+            own.push(id);
+        }
+    }
+    tails.into_values().flat_map(move |mut tails| {
+        let last = tails.pop();
+        tails.into_iter().filter_map(move |from| {
+            let to = last.filter(|to| trace[from].end <= trace[*to].start)?;
+            Some(Edge { to, from, kind: EdgeKind::GraphNode, call: None })
+        })
+    })
 }
 
 /// Whether a span is work in a stream's queue. Migrations of pages are in none.

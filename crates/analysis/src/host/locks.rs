@@ -1,16 +1,19 @@
 //! Who held the lock that a thread waited for, and what held that thread up.
 
 use indexmap::IndexSet;
-use ridgeline_model::trace::{FutexWait, ProcessId, SpanId, SpanKind, Symbol, TrackId, TrackKind};
+use ridgeline_model::trace::{
+    Edge, EdgeKind, FutexWait, ProcessId, SpanId, SpanKind, Symbol, TrackId, TrackKind,
+};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::ranges::lock_name;
 use rustc_hash::FxHashMap;
 
 use super::{Activity, Host, WorkBudget};
+use crate::graph::Wait;
 use crate::names::Names;
 
-/// When a lock was held, and by which thread.
-type Holding = (TimeRange, TrackId);
+/// When a lock was held, and the span that says so.
+type Holding = (TimeRange, SpanId);
 
 /// The holders of each named lock.
 pub(super) struct Locks {
@@ -24,7 +27,7 @@ impl Locks {
     pub fn new(trace: &Trace, names: &Names) -> Self {
         let mut locks = Self { numbers: FxHashMap::default(), holdings: FxHashMap::default() };
         let mut known = IndexSet::new();
-        for span in &trace.spans {
+        for (id, span) in trace.spans_with_ids() {
             let kind = names.kind(span);
             if !matches!(kind, SpanKind::LockWait | SpanKind::LockHeld) {
                 continue;
@@ -35,23 +38,30 @@ impl Locks {
                 let holdings = locks.holdings.entry((trace[span.track].process, lock)).or_default();
                 let free_from = holdings.last().map_or(span.start, |(last, _)| last.end);
                 let range = TimeRange::new(span.start.max(free_from), span.end);
-                holdings.extend((!range.is_empty()).then_some((range, span.track)));
+                holdings.extend((!range.is_empty()).then_some((range, id)));
             }
         }
         locks
     }
 
-    fn during(
-        &self,
-        (process, name): (ProcessId, Symbol),
-        range: TimeRange,
-    ) -> impl Iterator<Item = Holding> {
+    fn of(&self, (process, name): (ProcessId, Symbol)) -> &[Holding] {
         let holdings =
             self.numbers.get(&name).and_then(|lock| self.holdings.get(&(process, *lock)));
-        let holdings = holdings.map_or(&[][..], Vec::as_slice);
+        holdings.map_or(&[][..], Vec::as_slice)
+    }
+
+    fn last_during(&self, lock: (ProcessId, Symbol), range: TimeRange) -> Option<SpanId> {
+        let holdings = self.of(lock);
+        let (held, span) =
+            holdings[..holdings.partition_point(|(held, _)| held.start < range.end)].last()?;
+        (held.end > range.start).then_some(*span)
+    }
+
+    fn during(&self, lock: (ProcessId, Symbol), range: TimeRange) -> impl Iterator<Item = Holding> {
+        let holdings = self.of(lock);
         let first = holdings.partition_point(|(held, _)| held.end <= range.start);
         (holdings[first..].iter())
-            .map_while(move |(held, thread)| Some((held.intersect(range)?, *thread)))
+            .map_while(move |(held, span)| Some((held.intersect(range)?, *span)))
     }
 }
 
@@ -84,6 +94,39 @@ impl Host<'_> {
         (longest.1, total)
     }
 
+    /// Each wait for another thread, with that thread's last holding of the lock, or else with
+    /// what sampling last saw it run.
+    pub fn handovers(&self) -> Vec<Wait> {
+        let trace = self.trace;
+        let mut runs: FxHashMap<TrackId, Vec<SpanId>> = FxHashMap::default();
+        let mut waits = Vec::new();
+        for (id, span) in trace.spans_with_ids() {
+            let thread = match trace[span.track].kind {
+                TrackKind::ThreadState { thread } => thread,
+                _ => span.track,
+            };
+            match self.names.kind(span) {
+                SpanKind::Running => runs.entry(thread).or_default().push(id),
+                SpanKind::LockWait | SpanKind::BarrierWait | SpanKind::BlockedOnFutex => {
+                    waits.push((id, thread))
+                }
+                _ => {}
+            }
+        }
+        let link = |(to, thread): (SpanId, TrackId)| {
+            let wait = &trace[to];
+            let held = self.locks.last_during((trace[thread].process, wait.name), wait.range());
+            let held = held.filter(|id| trace[*id].track != thread);
+            let from = held.or_else(|| {
+                let runs = runs.get(&self.states.ran_meanwhile(thread, wait)?)?;
+                runs[..runs.partition_point(|id| trace[*id].start < wait.end)].last().copied()
+            })?;
+            let edge = Edge { to, from, kind: EdgeKind::Handover, call: None };
+            Some(Wait { edge, inferred: held.is_none() })
+        };
+        waits.into_iter().filter_map(link).collect()
+    }
+
     /// Passes an activity on; a wait for another thread is divided by who that was.
     pub(super) fn follow_locks(&self, activity: Activity, emit: &mut impl FnMut(Activity)) {
         let is_wait = matches!(activity.cause, Cause::LockWait | Cause::BarrierWait);
@@ -98,7 +141,8 @@ impl Host<'_> {
         };
         let lock = (self.trace[activity.thread].process, wait.name);
         let mut start = activity.range.start;
-        for (held, holder) in self.locks.during(lock, activity.range) {
+        for (held, span) in self.locks.during(lock, activity.range) {
+            let holder = self.trace[span].track;
             part(TimeRange::new(start, held.start), None);
             part(held, Some(holder).filter(|holder| *holder != activity.thread));
             start = held.end;

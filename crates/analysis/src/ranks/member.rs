@@ -1,10 +1,14 @@
 //! The little of one GPU's work that the tables of ranks and collectives need.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexSet;
+use ridgeline_model::kernel_name::bare_kernel;
 use ridgeline_model::report::DeviceReport;
-use ridgeline_model::trace::TraceDevice;
-use ridgeline_model::{Nanos, TimeRange};
-use rustc_hash::FxBuildHasher;
+use ridgeline_model::trace::{SpanKind, Symbol, TraceDevice};
+use ridgeline_model::{Cause, Nanos, TimeRange};
+use ridgeline_names::ranges::phase_name;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::meetings::{group, meet};
 use super::operation::{Operation, Operations};
@@ -26,6 +30,8 @@ pub(crate) struct Member {
     pub communication_ns: Nanos,
     /// How long the first GPU to arrive waited in the collectives that this one joined last.
     pub late_ns: Nanos,
+    /// The time of each compute kernel, under no cause, and of what the host did while it idled.
+    pub(super) parts: BTreeMap<(Option<Cause>, String), Nanos>,
     pub(super) kinds: Vec<Kind>,
     pub(super) kernels: Vec<Kernel>,
 }
@@ -93,6 +99,7 @@ impl Member {
                 step_ns: steps.take(MOST_STEPS).map(|step| step.range.duration()).collect(),
                 communication_ns: Intervals::union(kernels.iter().map(|it| it.range)).total(),
                 late_ns: Nanos::ZERO,
+                parts: if kernels.is_empty() { BTreeMap::new() } else { parts(host, window, gpu) },
                 kinds: kinds.collect(),
                 kernels,
             }
@@ -134,4 +141,27 @@ impl Member {
         self.device.start_ns += offset;
         self.kernels.iter_mut().for_each(|kernel| kernel.range = kernel.range.shifted(offset));
     }
+}
+
+/// Ranks wait alike, so what tells them apart is what the host did, and not the wait that exposed it.
+fn parts(host: &Host, window: &Window, gpu: usize) -> BTreeMap<(Option<Cause>, String), Nanos> {
+    let trace = host.trace;
+    let mut times: FxHashMap<(Option<Cause>, Option<Symbol>), Nanos> = FxHashMap::default();
+    for span in
+        window.work[gpu].spans().filter(|it| it.kind.is_compute() && !host.names.communicates(it))
+    {
+        *times.entry((None, Some(span.name))).or_default() += span.duration();
+    }
+    for stall in &window.stalls[gpu].stalls {
+        let span = stall.span.map(|id| &trace[id]).filter(|it| it.kind != SpanKind::BlockedOnFutex);
+        let name = span.filter(|_| stall.activity != Cause::Dependency).map(|it| it.name);
+        *times.entry((Some(stall.activity), name)).or_default() += stall.range.duration();
+    }
+    let mut parts = BTreeMap::new();
+    for ((cause, name), time) in times {
+        let name = name.map_or("", |name| &trace[name]);
+        let name = if cause.is_some() { phase_name(name) } else { bare_kernel(name) };
+        *parts.entry((cause, name.to_owned())).or_default() += time;
+    }
+    parts
 }

@@ -9,9 +9,10 @@ pub(crate) use collectives::table;
 pub(crate) use meetings::Meetings;
 pub(crate) use member::Member;
 
-use ridgeline_model::report::DeviceReport;
 use ridgeline_model::text::listed;
 use ridgeline_model::{Cause, Nanos, Rank, Ranks};
+
+use crate::words::{clause, quoted};
 
 /// The share of the window for which the others must wait before a rank is called the straggler.
 const NOTABLE: f64 = 0.01;
@@ -30,7 +31,7 @@ pub(crate) fn report(members: &[Member], world_size: Option<u32>) -> Option<Rank
             wait_ns: member.wait_ns(),
             late_ns: member.late_ns,
         };
-        Some((rank, device))
+        Some((rank, member))
     });
     let mut ranks: Vec<_> = ranks.collect();
     ranks.sort_by_key(|(rank, _)| rank.rank);
@@ -39,17 +40,16 @@ pub(crate) fn report(members: &[Member], world_size: Option<u32>) -> Option<Rank
         return None;
     }
     let latest = ranks.iter().max_by_key(|(rank, _)| rank.late_ns);
-    let straggler =
-        latest.filter(|(rank, device)| rank.late_ns.share_of(device.span_ns) >= NOTABLE);
+    let straggler = latest.filter(|(rank, it)| rank.late_ns.share_of(it.device.span_ns) >= NOTABLE);
     let mut summary = presence(&ranks, world_size);
-    if let Some((rank, device)) = straggler {
+    if let Some((rank, member)) = straggler {
         let others: Vec<_> =
-            ranks.iter().map(|(_, it)| *it).filter(|it| it.id != device.id).collect();
+            ranks.iter().map(|(_, it)| *it).filter(|it| it.place != member.place).collect();
         summary += &format!(
             " Rank {} is the straggler: collectives waited {} for it.{}",
             rank.rank,
             rank.late_ns,
-            what_made_it_late(device, &others).unwrap_or_default(),
+            what_made_it_late(member, &others).unwrap_or_default(),
         );
     }
     let straggler = straggler.map(|(rank, _)| rank.rank);
@@ -67,7 +67,7 @@ pub(crate) fn numbers(ranks: &[u32]) -> String {
 }
 
 /// "Ranks 0 to 3 and 8 of 128 are present."
-fn presence(ranks: &[(Rank, &DeviceReport)], world_size: Option<u32>) -> String {
+fn presence(ranks: &[(Rank, &Member)], world_size: Option<u32>) -> String {
     let runs = numbers(&ranks.iter().map(|(it, _)| it.rank).collect::<Vec<_>>());
     let (noun, verb) = if ranks.len() == 1 { ("Rank", "is") } else { ("Ranks", "are") };
     match world_size {
@@ -80,20 +80,29 @@ fn presence(ranks: &[(Rank, &DeviceReport)], world_size: Option<u32>) -> String 
 }
 
 /// The part of its time in which a GPU most exceeds the others' mean.
-fn what_made_it_late(device: &DeviceReport, others: &[&DeviceReport]) -> Option<String> {
-    let time = |device: &DeviceReport, cause: Option<Cause>| match cause {
-        None => device.kernel_ns - device.exposed_communication_ns,
-        Some(cause) => device.stalls.iter().filter(|it| it.cause == cause).map(|it| it.ns).sum(),
+fn what_made_it_late(late: &Member, others: &[&Member]) -> Option<String> {
+    let excess = |time: &dyn Fn(&Member) -> Nanos| {
+        let theirs: Nanos = others.iter().map(|other| time(other)).sum();
+        time(late) - Nanos(theirs.0 / others.len().max(1) as i64)
     };
-    let excess = |cause: Option<Cause>| {
-        let theirs: Nanos = others.iter().map(|other| time(other, cause)).sum();
-        (time(device, cause) - Nanos(theirs.0 / others.len().max(1) as i64), cause)
+    let under = |cause: Option<Cause>| {
+        let time = |it: &Member| match cause {
+            None => it.device.kernel_ns - it.device.exposed_communication_ns,
+            _ => it.parts.iter().filter(|(key, _)| key.0 == cause).map(|(_, time)| *time).sum(),
+        };
+        (excess(&time), cause)
     };
-    let (more, cause) = Cause::STALLS.map(Some).into_iter().chain([None]).map(excess).max()?;
+    let (more, cause) = Cause::STALLS.map(Some).into_iter().chain([None]).map(under).max()?;
+    let named = late.parts.keys().filter(|key| key.0 == cause && !key.1.is_empty());
+    let named =
+        named.map(|key| (excess(&|it| it.parts.get(key).copied().unwrap_or_default()), &key.1));
+    let name =
+        named.max().filter(|(own, _)| own.share_of(more) > 0.5).map(|(_, name)| quoted(name));
     let what = match cause {
         None => "in compute kernels".to_owned(),
         Some(cause) => format!("idle under {}", cause.label().to_lowercase()),
     };
-    (more > Nanos::ZERO && !others.is_empty())
-        .then(|| format!(" It spent {more} more than the others {what}."))
+    (more > Nanos::ZERO && !others.is_empty()).then(|| {
+        format!(" It spent {more} more than the others {what}{}.", clause(", mostly in ", name, ""))
+    })
 }

@@ -44,7 +44,7 @@ impl Analysis<'_> {
     /// What the timeline shows of the graph.
     pub(crate) fn marks(&self) -> Marks {
         let (host, waits, graph) = (&self.host, &self.window.waits, self.graph());
-        let (trace, mut all) = (host.trace, waits.all().to_vec());
+        let (trace, mut all) = (host.trace, [waits.all(), &host.handovers()].concat());
         let inferred =
             |to, from, kind| Wait { edge: Edge { to, from, kind, call: None }, inferred: true };
         let mut covered = vec![Nanos(i64::MIN); trace.tracks.len()];

@@ -65,8 +65,11 @@ fn part_of_job(computing: &[i64], drops: bool, is_present: impl Fn(u32) -> bool)
 fn the_straggler_is_named_with_what_made_it_late() {
     let ranks = report(&job(&[1000, 1000, 1600], false)).ranks.unwrap();
     assert_eq!(ranks.straggler, Some(2));
-    for words in ["Ranks 0 to 2 of 8 are present", "Rank 2 is the straggler", "in compute kernels"]
-    {
+    for words in [
+        "Ranks 0 to 2 of 8 are present",
+        "Rank 2 is the straggler",
+        "in compute kernels, mostly in `compute2`",
+    ] {
         assert!(ranks.summary.contains(words), "{}", ranks.summary);
     }
     let (first, steps) = (&ranks.list[0], ranks.list[0].step_ns.len() as i64);

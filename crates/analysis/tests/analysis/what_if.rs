@@ -368,3 +368,43 @@ fn a_producer_that_keeps_ahead_bounds_what_a_faster_consumer_gains() {
     let of_a_library = program(&["poll /usr/lib/python3/site-packages/pool.py:9"]);
     assert!(saved(&what_if(&of_a_library, &WHOLE, &["tuned=0.5"]).unwrap()) > 0.49);
 }
+
+#[test]
+fn a_graphs_shorter_branch_bounds_the_gain_though_no_record_says_where_it_joins() {
+    let mut sketch = Sketch::new();
+    for at in (0..10).map(|step| 100 + step * 2302) {
+        let call = Some(sketch.call("cudaGraphLaunch", at / 1000..at / 1000 + 1));
+        sketch.stream(0, "7").work(SpanKind::Kernel, "tuned", call, at..at + 2000);
+        sketch.work(SpanKind::Kernel, "last", call, at + 2001..at + 2301);
+        sketch.stream(0, "8").work(SpanKind::Kernel, "other", call, at..at + 1800);
+    }
+    let answer = what_if(&sketch.recording(), &WHOLE, &["tuned=0.5"]).unwrap();
+    assert!((saved(&answer) - 200.0 / 2302.0).abs() < 0.01, "{answer:?}");
+}
+
+#[test]
+fn a_wait_for_a_thread_links_to_the_holding_of_its_lock_or_to_what_ran_meanwhile() {
+    let mut sketch = Sketch::new();
+    sketch.host(SpanKind::LockWait, "gpu", 10..5_000);
+    sketch.state(SpanKind::BlockedOnFutex, 6_000..9_000);
+    sketch.on("worker").host(SpanKind::LockHeld, "gpu", 0..5_000);
+    sketch.state(SpanKind::Running, 5_500..9_000);
+    let (recording, mut bytes) = (sketch.recording(), Vec::new());
+    timeline::build(&Analysis::new(&recording, &WHOLE), &mut bytes).unwrap();
+    let awaited = |id| {
+        let [link] = &Index::open(&bytes).unwrap().details(id).unwrap().waited_for[..] else {
+            panic!()
+        };
+        (link.kind, link.span.range.start, link.inferred)
+    };
+    assert_eq!(awaited(1), (EdgeKind::Handover, micros(0), false));
+    assert_eq!(awaited(3), (EdgeKind::Handover, micros(5_500), true));
+}
+
+#[test]
+fn a_job_that_is_bound_by_its_link_says_so_though_kernels_run_beside_most_copies() {
+    let step: Step = |streams, turn, time| pipeline(streams, turn, time, 2);
+    let report = report(&run(step, 1260, true));
+    let finding = saying(&report, Cause::Transfer, &["Uploads moved", "10.0 GB/s", "% of PCIe"]);
+    assert!(finding.remedy.contains("move less") && !finding.remedy.contains("second stream"));
+}

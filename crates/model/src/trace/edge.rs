@@ -45,11 +45,13 @@ pub enum EdgeKind {
     Backward = 7,
     /// A call on the host made the node of a graph that some work ran as. Neither waits.
     Capture = 8,
+    /// A thread waited for another: for its lock, or to be woken by it.
+    Handover = 9,
 }
 
 impl EdgeKind {
     /// Every kind, at the position of its number.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Other,
         Self::Event,
         Self::HostWait,
@@ -59,6 +61,7 @@ impl EdgeKind {
         Self::Collective,
         Self::Backward,
         Self::Capture,
+        Self::Handover,
     ];
 
     /// The kind with a stored number.
@@ -78,6 +81,7 @@ impl EdgeKind {
             Self::Collective => "last rank",
             Self::Backward => "forward operator",
             Self::Capture => "capture",
+            Self::Handover => "other thread",
         }
     }
 

@@ -5,6 +5,7 @@ use ridgeline_model::trace::{CopyDirection, Span};
 use ridgeline_model::units::counted;
 use ridgeline_model::{Cause, Nanos, Unit};
 
+use super::transfer::share_of_link;
 use super::{listed_elsewhere, lock_waits_that_follow};
 use crate::findings::evidence::{Details, Device};
 use crate::findings::finding;
@@ -32,7 +33,8 @@ pub fn find(device: &Device) -> Option<Finding> {
     let time: Nanos = copies.iter().map(|copy| copy.duration()).sum();
     let rate = bytes.filter(|_| time > Nanos::ZERO).map(|bytes| bytes / time.as_f64() * 1e9);
     let moved = bytes.zip(rate).map(|(bytes, rate)| {
-        format!("{} at {}", Unit::Bytes.format(bytes), Unit::BytesPerSecond.format(rate))
+        let share = clause(", ", share_of_link(device, rate), "");
+        format!("{} at {}{share}", Unit::Bytes.format(bytes), Unit::BytesPerSecond.format(rate))
     });
     // A thread that is held in a copy for one GPU launches nothing on the others.
     let is_bystander = copies.is_empty() && trace.devices.len() > 1;

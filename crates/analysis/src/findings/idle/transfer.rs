@@ -15,6 +15,8 @@ use crate::work::transfer;
 
 /// The share of the span from which copies are worth explaining even if little can be gained.
 const DOMINANT: f64 = 0.25;
+/// The share of the span from which they are so even if kernels run beside most of them.
+const MOSTLY: f64 = 0.75;
 
 pub fn find(device: &Device) -> Option<Finding> {
     let cause = Cause::Transfer;
@@ -23,7 +25,9 @@ pub fn find(device: &Device) -> Option<Finding> {
         return None;
     }
     let gain = device.gains.of_cause(device.position, cause)?;
-    if !device.is_worth_saying(gain) && device.share(blame.total) < DOMINANT {
+    let is_hidden = !device.is_worth_saying(gain);
+    let copying = || device.work.union(|span| span.kind == SpanKind::Copy).total();
+    if is_hidden && device.share(blame.total) < DOMINANT && device.share(copying()) < MOSTLY {
         return None;
     }
     let held = HeldUp::find(device, &blame, |work| device.trace[work].kind.is_compute());
@@ -45,6 +49,10 @@ pub fn find(device: &Device) -> Option<Finding> {
         _ if is_local.first().is_some_and(|(is_local, _)| *is_local) => {
             "These stay on the GPU: work in place, swap pointers in place of contents, or fold them \
              into the kernels beside them."
+        }
+        _ if is_hidden => {
+            "Kernels can hide little more of these copies, so move less: keep data on the GPU, or use \
+             a smaller type."
         }
         Some(EdgeKind::Event) => {
             "That wait keeps the copies from overlapping with kernels. With two buffers, an upload \
@@ -99,16 +107,23 @@ fn link_use(device: &Device) -> String {
             .union(|span| transfer(device.trace, span).direction == Some(direction))
             .total();
         let rate = bytes / time.as_f64() * 1e9;
-        let (link, most) = device.pinned.link();
-        let share = (rate <= most).then(|| {
-            format!("{} of PCIe {} ×{}", percent(rate / most), link.generation, link.width)
-        });
+        let share = share_of_link(device, rate).filter(|_| direction != CopyDirection::Peer);
         (device.share(time) >= DOMINANT).then(|| {
             let (bytes, rate) = (Unit::Bytes.format(bytes), Unit::BytesPerSecond.format(rate));
             format!(" {noun} moved {bytes} at {rate}{}.", clause(", ", share, ""))
         })
     };
-    let directions =
-        [(CopyDirection::HostToDevice, "Uploads"), (CopyDirection::DeviceToHost, "Downloads")];
+    let directions = [
+        (CopyDirection::HostToDevice, "Uploads"),
+        (CopyDirection::DeviceToHost, "Downloads"),
+        (CopyDirection::Peer, "Copies between GPUs"),
+    ];
     directions.into_iter().filter_map(sentence).collect()
+}
+
+/// A rate of copies to or from the host, as in "84% of PCIe 5 ×16".
+pub(super) fn share_of_link(device: &Device, rate: f64) -> Option<String> {
+    let (link, most) = device.pinned.link();
+    (rate <= most)
+        .then(|| format!("{} of PCIe {} ×{}", percent(rate / most), link.generation, link.width))
 }

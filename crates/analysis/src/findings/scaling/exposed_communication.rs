@@ -20,8 +20,8 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
     let exposed = Some(device.report.exposed_communication_ns)
         .filter(|exposed| device.is_worth_saying(*exposed))?;
     let communication = device.work.union(|span| device.host.names.communicates(span)).total();
-    let hidable = exposed.min(device.report.kernel_ns - communication).share_of(exposed);
-    let gain = gains(evidence, hidable)[device.position];
+    let hidable = exposed.min(device.report.kernel_ns - communication);
+    let gain = gains(evidence, hidable.share_of(exposed))[device.position];
     let summary = format!(
         "{} ran nothing but communication kernels for {}; compute hides {} of its communication.",
         capitalized(&device.label),
@@ -37,7 +37,9 @@ pub fn find(evidence: &Evidence) -> Option<Finding> {
         finding(Cause::ExposedCommunication, summary, remedy).predicting(gain, assumption);
     found.summary += match device.is_worth_saying(gain) {
         true => "",
-        false if hidable < 1.0 => " There is little compute left to hide it behind.",
+        false if !device.is_worth_saying(hidable) => {
+            " There is little compute left to hide it behind."
+        }
         false => " Hiding it would gain little, as something else decides the time.",
     };
     Some(Finding {
