@@ -37,7 +37,7 @@ def train(profiled: bool) -> None:
 
 
 def resnet(profiled: bool) -> None:
-    """For each line of input, a batch size and a number of steps, prints ResNet-50's time a step."""
+    """Reads lines of a batch size and a number of steps, and answers each with the mean step."""
     from torchvision.models import resnet50
 
     model = resnet50().eval().cuda()

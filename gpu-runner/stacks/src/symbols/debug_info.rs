@@ -17,7 +17,7 @@ use crate::native::{Elf, Module, map};
 const DEBUG_FOLDER: &str = "/usr/lib/debug";
 
 /// What is known of a function at one address.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Function {
     pub name: Option<String>,
     pub file: Option<String>,
@@ -67,6 +67,8 @@ fn inlined(lines: &Context<EndianSlice<LittleEndian>>, address: u64) -> Vec<Func
     };
     let mut functions: Vec<Function> = frames.map(function).collect();
     functions.reverse();
+    // GCC describes a function that it has specialised as inlined in itself.
+    functions.dedup();
     functions
 }
 

@@ -18,11 +18,14 @@ pub fn plain_name(symbol: &str) -> String {
     }
     let options = DemangleOptions::new().no_params().no_return_type();
     let cpp = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
-    match cpp.and_then(|cpp| cpp.demangle_with_options(&options).ok()) {
-        Some(name) if name.len() > LONGEST_NAME => without_template_arguments(&name),
-        Some(name) => name,
-        None => cython_name(symbol).unwrap_or_else(|| symbol.to_owned()),
-    }
+    let name = cpp.and_then(|cpp| cpp.demangle_with_options(&options).ok());
+    let name = name.unwrap_or_else(|| symbol.to_owned());
+    cython_name(&name).unwrap_or_else(|| match name {
+        // Only a local class has no scope in its function's name.
+        _ if name == "operator()" => "<lambda>".to_owned(),
+        _ if name.len() > LONGEST_NAME => without_template_arguments(&name),
+        _ => name,
+    })
 }
 
 /// A Cython function's name after its class or module. Each scope is written after its length, and
@@ -73,6 +76,8 @@ mod tests {
             ("pthread_cond_wait@@GLIBC_2.3.2", "pthread_cond_wait"),
             ("__pyx_pw_5numpy_6random_10_generator_9Generator_33normal", "Generator.normal"),
             ("__pyx_f_4cupy_4cuda_6memory_alloc", "memory.alloc"),
+            ("_ZL36__pyx_pw_4cupy_5_core_7ndarray_5itemP7_object", "ndarray.item"),
+            ("operator()", "<lambda>"),
             ("main.coldStart", "main.coldStart"),
         ] {
             assert_eq!(plain_name(symbol), name);
