@@ -99,11 +99,13 @@ fn carry_out(order: Order) -> Result<(), Fault> {
             write_json(&product, &analyze(&variant(open(&recording, view)?, of_base)?, &options))?;
         }
         Task::WhatIf { recording, view, of_base, window, whole, graph, changes } => {
-            let recording = variant(open(&recording, view)?, of_base)?;
-            let answer = match graph {
-                Some(path) => {
-                    SavedGraph::read(&fs::read(path)?, &recording.trace)?.what_if(&changes)
-                }
+            let (recording, saved) = thread::scope(|scope| {
+                let saved = scope.spawn(|| graph.map(|path| SavedGraph::read(&fs::read(path)?)));
+                (open(&recording, view), join(saved))
+            });
+            let recording = variant(recording?, of_base)?;
+            let answer = match saved.transpose()? {
+                Some(saved) => saved.what_if(&recording.trace, &changes),
                 None => Analysis::new(&recording, &Options { window, whole }).what_if(&changes),
             };
             write_json(&product, &answer.map_err(|error| format!("{error}.")))?;

@@ -6,7 +6,7 @@ use ridgeline_names::Call;
 use rustc_hash::FxHashMap;
 
 use super::chains::first_launcher;
-use super::nodes::Notes;
+use super::notes::Notes;
 use super::waits::handover;
 use super::{Graph, Kind, LAUNCH_LATENCY, Link, Node, Tie, Waits};
 use crate::host::Host;
@@ -24,6 +24,8 @@ const TINY_KERNEL_GAPS: i64 = 5;
 const MINOR_STREAM: f64 = 0.05;
 /// How many of a stream's latest nodes are kept in mind. A graph's branches may share a track.
 const RECENT: usize = 8;
+/// A stream's next launch is usually within so many of its thread's nodes.
+const NEARBY: usize = 32;
 
 #[derive(Default)]
 struct Stream {
@@ -31,6 +33,8 @@ struct Stream {
     recent: Vec<usize>,
     /// The node that ends last.
     frontier: Option<usize>,
+    /// The host's node that its latest work follows.
+    launcher: Option<usize>,
     time: Nanos,
 }
 
@@ -107,9 +111,27 @@ impl Linker<'_> {
 
     /// The last node of a chain that had ended by a time.
     fn reached(&self, chain: Option<usize>, time: Nanos) -> Option<usize> {
-        let nodes = self.graph.chains.list[chain?].nodes.clone();
-        let ended = self.graph.nodes[nodes.clone()].partition_point(|node| node.range.end <= time);
-        (nodes.start..nodes.start + ended).rev().take(RECENT).find(|from| self.precedes(*from))
+        self.reached_after(None, chain, time)
+    }
+
+    /// Like [`reached`](Self::reached), and quicker if that lies just after the node `hint`.
+    fn reached_after(
+        &self,
+        hint: Option<usize>,
+        chain: Option<usize>,
+        time: Nanos,
+    ) -> Option<usize> {
+        let (all, nodes) = (&self.graph.nodes, self.graph.chains.list[chain?].nodes.clone());
+        let has_ended = |node: &Node| node.range.end <= time;
+        let near = hint.map(|hint| hint..hint + NEARBY).filter(|near| {
+            nodes.contains(&near.start)
+                && nodes.contains(&near.end)
+                && has_ended(&all[near.start])
+                && !has_ended(&all[near.end])
+        });
+        let searched = near.unwrap_or(nodes.clone());
+        let ended = searched.start + all[searched].partition_point(has_ended);
+        (nodes.start..ended).rev().take(RECENT).find(|from| self.precedes(*from))
     }
 
     fn follow_thread(&mut self, thread: Option<TrackId>, tie: Tie) {
@@ -182,7 +204,7 @@ impl Linker<'_> {
     }
 
     /// Links work to its stream, to what it waited for, and to its launch.
-    fn queue(&mut self, id: SpanId, work: &DeviceWork, stream: &Stream, begin: usize) {
+    fn queue(&mut self, id: SpanId, work: &DeviceWork, stream: &mut Stream, begin: usize) {
         let (trace, start) = (self.host.trace, self.node(self.at).range.start);
         let (span, call) = (&trace[id], trace[id].launch.map(|call| &trace[call]));
         // A kernel may start while the one before ends; a branch starts long before that.
@@ -216,7 +238,8 @@ impl Linker<'_> {
             }
         }
         let chain = call.and_then(|call| self.graph.chains.of(call.track));
-        if let Some(from) = handed.and_then(|time| self.reached(chain, time)) {
+        stream.launcher = handed.and_then(|time| self.reached_after(stream.launcher, chain, time));
+        if let Some(from) = stream.launcher {
             self.follow(from, Tie::Queue, if is_late { LAUNCH_LATENCY } else { USUAL_LATENCY });
         }
     }

@@ -10,6 +10,7 @@ mod changes;
 mod exposure;
 mod links;
 mod nodes;
+mod notes;
 mod path;
 mod pinned;
 mod replay;
@@ -178,7 +179,7 @@ impl Graph {
         };
         let (mut graph, meetings) =
             (Self { range, ..Self::default() }, Meetings::new(host.trace, &host.names, work));
-        let mut notes = nodes::Notes::new(host.trace);
+        let mut notes = notes::Notes::new(host.trace);
         for work in work {
             let nodes = graph.add_gpu(work, &meetings, &mut notes);
             let pinned = PinnedRates::new(work, entry_of(environment, &host.trace[work.device]));

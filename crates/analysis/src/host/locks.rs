@@ -16,6 +16,7 @@ use crate::names::Names;
 type Holding = (TimeRange, SpanId);
 
 /// The holders of each named lock.
+#[derive(Default)]
 pub(super) struct Locks {
     /// The lock that each name of a wait or a holding is about.
     numbers: FxHashMap<Symbol, usize>,
@@ -25,7 +26,7 @@ pub(super) struct Locks {
 
 impl Locks {
     pub fn new(trace: &Trace, names: &Names) -> Self {
-        let mut locks = Self { numbers: FxHashMap::default(), holdings: FxHashMap::default() };
+        let mut locks = Self::default();
         let mut known = IndexSet::new();
         for (id, span) in trace.spans_with_ids() {
             let kind = names.kind(span);

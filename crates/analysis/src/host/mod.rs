@@ -3,6 +3,7 @@
 //! Each thread's nested spans are flattened once into [`Segment`]s that each have one cause.
 //! [`Host::explain`] then answers for any thread and range, following locks and handed-over work.
 
+mod budget;
 mod calls;
 mod flatten;
 mod handovers;
@@ -12,6 +13,7 @@ mod stacks;
 mod states;
 mod stretches;
 
+pub(crate) use budget::WorkBudget;
 pub(crate) use load::busy_counters;
 pub(crate) use states::{States, ThreadStates};
 
@@ -23,6 +25,7 @@ use ridgeline_names::ranges::is_autograd;
 use rustc_hash::FxHashMap;
 
 use crate::names::Names;
+use crate::parallel::both;
 use crate::step_function::StepFunction;
 use calls::Calls;
 use locks::Locks;
@@ -110,27 +113,29 @@ pub(crate) struct Host<'a> {
 
 impl<'a> Host<'a> {
     pub fn new(trace: &'a Trace) -> Self {
-        let names = Names::new(trace);
-        let states = States::new(trace);
-        let calls = Calls::new(trace, &names);
-        let mut spans = vec![Vec::new(); trace.tracks.len()];
-        for (id, span) in trace.spans_with_ids() {
-            let nests = !matches!(span.kind, SpanKind::LockHeld | SpanKind::Mark);
-            if nests && trace[span.track].kind == TrackKind::Thread {
-                spans[span.track.index()].push(id);
+        let mut host = Self::of_stacks(trace);
+        let Self { names, meanings, .. } = &host;
+        let by_thread = || {
+            let mut spans = vec![Vec::new(); trace.tracks.len()];
+            for (id, span) in trace.spans_with_ids() {
+                let nests = !matches!(span.kind, SpanKind::LockHeld | SpanKind::Mark);
+                if nests && trace[span.track].kind == TrackKind::Thread {
+                    spans[span.track.index()].push(id);
+                }
             }
-        }
+            (spans, States::new(trace), Locks::new(trace, names))
+        };
+        let (calls, (spans, states, locks)) = both(trace, || Calls::new(trace, names), by_thread);
         let is_interpreted = trace.frames.iter().any(|frame| frame.language == Language::Python)
             || trace.spans.iter().any(|span| span.kind == SpanKind::Operator);
-        let meanings = stacks::meanings(trace);
         let thread = |(track, spans): (usize, Vec<SpanId>)| {
             let mut segments = flatten::flatten(trace, &calls, &spans);
             stacks::cover(&mut segments, stacks::samples(trace, TrackId::new(track)));
-            stretches::join_polls(&mut segments, trace, &names);
+            stretches::join_polls(&mut segments, trace, names);
             let mut segments = states.mark_futex_waits(TrackId::new(track), segments);
-            stretches::judge(&mut segments, trace, &names, is_interpreted);
+            stretches::judge(&mut segments, trace, names, is_interpreted);
             let segments =
-                stacks::refine(segments, trace, &names, &meanings, (TrackId::new(track), &spans));
+                stacks::refine(segments, trace, names, meanings, (TrackId::new(track), &spans));
             let waits = stretches::device_waits(&segments, trace);
             let name = trace[TrackId::new(track)].name.as_deref();
             let is_autograd = name.is_some_and(is_autograd)
@@ -139,15 +144,22 @@ impl<'a> Host<'a> {
             Thread { segments, waits, is_autograd }
         };
         let threads = spans.into_iter().enumerate().map(thread).collect();
+        (host.threads, host.states, host.locks) = (threads, states, locks);
+        host
+    }
+
+    /// A host that knows only what names and stacks mean, and has no threads to explain.
+    pub fn of_stacks(trace: &'a Trace) -> Self {
+        let meanings = stacks::meanings(trace);
         Self {
             trace,
-            busy_threads: trace.devices.iter().map(|gpu| (gpu.host, OnceLock::new())).collect(),
-            locks: Locks::new(trace, &names),
-            names,
-            states,
+            names: Names::new(trace),
+            states: States::none(trace),
             employers: stacks::employers(trace, &meanings),
             meanings,
-            threads,
+            threads: Vec::new(),
+            locks: Locks::default(),
+            busy_threads: trace.devices.iter().map(|gpu| (gpu.host, OnceLock::new())).collect(),
         }
     }
 
@@ -266,35 +278,5 @@ impl Launchers {
     /// Notes a launch by `thread`; the answer is the thread of the launch before, if it differs.
     pub fn hand_to(&mut self, thread: TrackId) -> Option<TrackId> {
         self.current.replace(thread).filter(|previous| *previous != thread)
-    }
-}
-
-/// Bounds how much host activity is read for one device. Thousands of devices that all idle
-/// across one busy thread would otherwise take quadratic time and memory.
-#[derive(Debug)]
-pub(crate) struct WorkBudget(usize);
-
-impl WorkBudget {
-    /// One device's share, which is enough for one thread that drives 16 of them.
-    pub fn new(trace: &Trace) -> Self {
-        Self(1024 + trace.spans.len().saturating_mul(32) / trace.devices.len().max(1))
-    }
-
-    /// Enough to read every thread a few times.
-    pub fn whole(trace: &Trace) -> Self {
-        Self(1024 + (trace.spans.len() + trace.samples.len()).saturating_mul(8))
-    }
-
-    pub fn spend(&mut self) {
-        self.0 = self.0.saturating_sub(1);
-    }
-
-    /// Whether `steps` more can be spent.
-    pub fn allows(&self, steps: usize) -> bool {
-        steps <= self.0
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.0 == 0
     }
 }

@@ -40,6 +40,11 @@ pub(crate) struct States<'a> {
 }
 
 impl<'a> States<'a> {
+    pub(super) fn none(trace: &'a Trace) -> Self {
+        let (threads, positions, by_process, contenders) = Default::default();
+        Self { trace, threads, positions, by_process, contenders }
+    }
+
     pub(super) fn new(trace: &'a Trace) -> Self {
         let mut spans: FxHashMap<TrackId, Vec<SpanId>> = FxHashMap::default();
         let mut contenders = FxHashSet::default();
@@ -55,13 +60,7 @@ impl<'a> States<'a> {
             .map(|(thread, spans)| ThreadStates::new(trace, thread, &spans))
             .collect();
         threads.sort_by_key(|states| (Reverse(states.running.total()), states.thread));
-        let mut states = Self {
-            trace,
-            threads,
-            positions: FxHashMap::default(),
-            by_process: FxHashMap::default(),
-            contenders,
-        };
+        let mut states = Self { threads, contenders, ..Self::none(trace) };
         for (position, ThreadStates { thread, .. }) in states.threads.iter().enumerate() {
             states.positions.insert(*thread, position);
             states.by_process.entry(trace[*thread].process).or_default().push(position);

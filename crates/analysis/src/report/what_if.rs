@@ -32,23 +32,21 @@ impl Analysis<'_> {
 }
 
 /// A window's graph, which answers what-ifs in a fraction of the time of a new analysis.
-pub struct SavedGraph<'a> {
+pub struct SavedGraph {
     graph: Graph,
     steps: Option<u64>,
-    host: Host<'a>,
 }
 
-impl<'a> SavedGraph<'a> {
-    /// Reads what an analysis of this very trace has saved.
-    pub fn read(bytes: &[u8], trace: &'a Trace) -> io::Result<Self> {
-        let (host, saved) = both(trace, || Host::new(trace), || postcard::from_bytes(bytes));
-        let (graph, steps) = saved.map_err(io::Error::other)?;
-        Ok(Self { graph, steps, host })
+impl SavedGraph {
+    /// Reads what an analysis has saved.
+    pub fn read(bytes: &[u8]) -> io::Result<Self> {
+        let (graph, steps) = postcard::from_bytes(bytes).map_err(io::Error::other)?;
+        Ok(Self { graph, steps })
     }
 
-    /// Gives what [`Analysis::what_if`] would.
-    pub fn what_if(&self, changes: &[Change]) -> Result<WhatIf, UnknownName> {
-        answer(&self.graph, self.steps, &self.host, changes)
+    /// Gives what [`Analysis::what_if`] would. The trace must be the very one that was analysed.
+    pub fn what_if(&self, trace: &Trace, changes: &[Change]) -> Result<WhatIf, UnknownName> {
+        answer(&self.graph, self.steps, &Host::of_stacks(trace), changes)
     }
 }
 

@@ -17,6 +17,7 @@ mod profiles;
 mod prover_pipeline;
 mod ranks;
 mod recorded;
+mod replays;
 mod report;
 mod roofline;
 mod samples;
