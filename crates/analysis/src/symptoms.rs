@@ -74,7 +74,9 @@ fn bank_conflicts_with_line(case: &CaseReport) -> Option<Sign> {
         remedy: PAD,
         severity: excess.factor,
     });
-    let is_counted = case.metric(Metric::BANK_CONFLICTS).is_some();
+    let is_counted = [Metric::BANK_CONFLICTS, Metric::SHARED_WAVEFRONTS]
+        .iter()
+        .all(|id| case.metric(id).is_some());
     if is_counted { with_line(bank_conflicts(case), line) } else { line }
 }
 

@@ -137,6 +137,8 @@ fn pytorchs_trace_has_its_four_steps_their_pause_and_their_product() {
 #[test]
 fn the_source_page_marks_the_lines_with_planted_faults_and_no_others() {
     let report = report(&read("source/lines.csv.gz"));
+    let padded = report.measurements.iter().find(|case| case.name.contains("flip<(int)1>"));
+    assert!(padded.unwrap().lines.iter().any(|it| it.line == 10), "the twin has that line too");
     let marked = |label: fn(&LineFigures) -> Option<String>| {
         let lines = report.measurements.iter().flat_map(|case| &case.lines);
         lines
@@ -147,5 +149,5 @@ fn the_source_page_marks_the_lines_with_planted_faults_and_no_others() {
     assert_eq!(marked(LineFigures::uncoalesced_label), ["tiles.cu:16 8× the sectors"]);
     saying(&report, Cause::BankConflicts, &["`tiles.cu:10` has 32-way"]);
     saying(&report, Cause::UncoalescedAccess, &["gather", "`tiles.cu:16`"]);
-    assert!(report.headline.contains("stall samples at `tiles.cu:"), "{}", report.headline);
+    assert!(report.headline.contains("stall samples at `tiles.cuh:3`"), "{}", report.headline);
 }

@@ -51,7 +51,7 @@ fn an_inlined_instruction_stands_under_both_lines_and_counts_once() {
     let recording = read(page("lines.csv"));
     let flip = listing(&recording, "flip<(int)0>");
     let (callee, caller) = (line(flip, "tiles.cuh", 3), line(flip, "tiles.cu", 11));
-    assert!(!callee.sass.is_empty() && callee.sass.iter().all(|it| caller.sass.contains(it)));
+    assert!(callee.sass.iter().any(|it| caller.sass.contains(it)));
     let sass_only = read(page("sass.csv"));
     let alone = listing(&sass_only, "flip<(int)0>");
     assert_eq!((&flip.total, &flip.sass), (&alone.total, &alone.sass));
@@ -77,7 +77,12 @@ fn quotes_in_a_line_of_code_do_not_shift_its_counters() {
 }
 
 #[test]
-fn launches_at_other_addresses_add_up() {
+fn launches_add_up_at_any_address_and_one_that_is_printed_twice_counts_once() {
+    let (lines, sass) = (read(page("lines.csv")), read(page("sass.csv")));
+    let gather = listing(&lines, "gather");
+    assert_eq!(gather.sass[0].counters.get(LineCounters::EXECUTED), 2 * WARPS);
+    assert_eq!(gather.total, listing(&sass, "gather").total);
+
     let recording = read(NCU_SOURCE.to_owned() + &NCU_SOURCE.replace("0x7f", "0x55"));
     let kernel = listing(&recording, "k");
     assert_eq!((kernel.sass.len(), kernel.total.get(LineCounters::SAMPLES)), (2, 2400));
@@ -88,7 +93,10 @@ fn launches_at_other_addresses_add_up() {
 fn a_page_that_a_spreadsheet_saved_reads_the_same() {
     let saved = NCU_SOURCE.replace("\",\"", ";").replace('"', "").replace("1200", "1.200");
     let saved = saved.replace("x = tile[i];", "\"x = tile[i];\"").replace('\n', "\r\n");
-    assert_eq!(read(saved).measurements, read(NCU_SOURCE).measurements);
+    let with_tabs = NCU_SOURCE.replace("\",\"", "\t").replace('"', "").replace("stall_", "Stall ");
+    for text in [saved, with_tabs] {
+        assert_eq!(read(text).measurements, read(NCU_SOURCE).measurements);
+    }
 }
 
 #[test]

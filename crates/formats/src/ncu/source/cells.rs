@@ -44,12 +44,16 @@ impl Columns {
             let names = as_csv(line, delimiter);
             let keys: Vec<String> = names.iter().map(|name| Heading::new(name).key).collect();
             // A spreadsheet's reader may have numbered the second `Source`.
-            let is_source = |key: &String| key.trim_end_matches(['.', '1', '2']) == "source";
-            let pair = |first: &str| {
-                let at = keys.windows(2).position(|it| it[0] == first && is_source(&it[1]))?;
-                Some([at, at + 1])
-            };
-            let (line, instruction) = (pair("lineno"), pair("address"));
+            let is_source = |at: &usize| keys[*at].trim_end_matches(['.', '1', '2']) == "source";
+            let mut sources = (0..keys.len()).filter(is_source);
+            let (mut line, mut instruction) = (None, None);
+            for (at, key) in keys.iter().enumerate() {
+                match &**key {
+                    "lineno" => line = Some([at, sources.next()?]),
+                    "address" => instruction = Some([at, sources.next()?]),
+                    _ => {}
+                }
+            }
             line.or(instruction)?;
             let counters = names.iter().enumerate();
             let counters = counters.filter_map(|(at, name)| Some((at, metric(name)?))).collect();
@@ -67,7 +71,9 @@ impl Columns {
         let mut cells: Vec<&str> = inner.map(|it| it.split("\",\"").collect()).unwrap_or_default();
         let (Some([_, code]), Some(extra)) = (self.line, cells.len().checked_sub(self.width))
         else {
-            return as_csv(row, self.delimiter);
+            // Trimming has taken the tabs before an instruction's address.
+            let trimmed = self.instruction.filter(|_| row.starts_with("0x")).map_or(0, |it| it[0]);
+            return [vec![String::new(); trimmed], as_csv(row, self.delimiter)].concat();
         };
         let whole = cells[code..=code + extra].join("\",\"");
         cells.splice(code..=code + extra, [&*whole]);
@@ -125,14 +131,14 @@ fn as_csv(row: &str, delimiter: u8) -> Vec<String> {
 
 /// The metric in a column that is called by its label or, without `--section`, by its name.
 fn metric(heading: &str) -> Option<String> {
-    let heading = heading.to_lowercase();
+    let heading = heading.to_lowercase().replace(' ', "_");
     let name = match &*heading {
-        "# samples" | "warp stall sampling (all samples)" => LineCounters::SAMPLES,
-        "instructions executed" => LineCounters::EXECUTED,
-        "l1 wavefronts shared" => LineCounters::WAVEFRONTS[0],
-        "l1 wavefronts shared ideal" => LineCounters::WAVEFRONTS[1],
-        "l2 theoretical sectors global" => LineCounters::SECTORS[0],
-        "l2 theoretical sectors global ideal" => LineCounters::SECTORS[1],
+        "#_samples" | "warp_stall_sampling_(all_samples)" => LineCounters::SAMPLES,
+        "instructions_executed" => LineCounters::EXECUTED,
+        "l1_wavefronts_shared" => LineCounters::WAVEFRONTS[0],
+        "l1_wavefronts_shared_ideal" => LineCounters::WAVEFRONTS[1],
+        "l2_theoretical_sectors_global" => LineCounters::SECTORS[0],
+        "l2_theoretical_sectors_global_ideal" => LineCounters::SECTORS[1],
         other => other,
     };
     let name = name.strip_prefix("stall_").map_or(name.to_owned(), |reason| {
