@@ -3,12 +3,14 @@ import path from "node:path";
 
 import { defineConfig } from "@playwright/test";
 
-/** `RIDGELINE_CHROMIUM`, or else the one on `PATH`, or else Playwright's own download. */
+/**
+ * `RIDGELINE_CHROMIUM`, or else the one on `PATH`, or else Playwright's own download. The headless
+ * shell comes first: the whole browser builds a window of its own for every test.
+ */
 function chromium(): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    folders.map((folder) => path.join(folder, name)),
-  );
+  const names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+  const candidates = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
   return process.env.RIDGELINE_CHROMIUM ?? candidates.find((file) => existsSync(file));
 }
 

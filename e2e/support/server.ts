@@ -56,7 +56,8 @@ export class Server {
   /** The link that creates the first account, once the server has printed it. */
   async firstAccountLink(): Promise<string> {
     const link = /http:\S+\/join\/[\w-]+(?=\s)/;
-    await expect.poll(() => this.output, `${binary} prints a link`).toMatch(link);
+    const options = { message: `${binary} prints a link`, intervals: [20] };
+    await expect.poll(() => this.output, options).toMatch(link);
     return link.exec(this.output)?.[0] ?? "";
   }
 
