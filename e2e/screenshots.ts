@@ -2,7 +2,7 @@
 import type { Page } from "@playwright/test";
 
 import { dropFiles, expect, settled, test } from "./support";
-import { nttConfig, timings } from "./support/inputs";
+import { nttConfig, sourcePage, timings } from "./support/inputs";
 import { model } from "./support/model";
 import { training } from "./support/training";
 
@@ -65,6 +65,8 @@ test("every page", async ({ page, api, stranger }) => {
   await capture(page, "compare-code", `/compare?base=${slow}&new=${fast}`);
   const busy = await api.import("model.json", model("ampere_sgemm_128x64_nn", 3000));
   await captureTabs(page, "busy", `/runs/${busy}`);
+  const lines = await api.import("lines.csv.gz", sourcePage());
+  await capture(page, "source", `/runs/${lines}?tab=source&sass=true`);
   await capture(page, "runs", `/?ticked=${base},${variant}`);
   await capture(page, "runs-no-match", "/?q=nothing");
   await captureTabs(page, "history", "/history?project=default");

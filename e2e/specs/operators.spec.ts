@@ -30,11 +30,14 @@ test("a busy GPU's time is divided by operator and module, saves as CSV and lead
   await page.reload();
   await expect(names).toHaveText(["Linear"]);
   await names.getByRole("button").click();
-  await expect(page.getByRole("region", { name: "Selected range" })).toContainText("3.00 ms selected");
+  const range = page.getByRole("region", { name: "Selected range" });
+  await expect(range).toContainText("3.00 ms selected");
+  await expect(range).toContainText("Kernels and copies");
+  expect(await csvOf(range)).toContain("device,ampere_sgemm_128x64_nn,1,3000000,");
 
   await page.getByRole("tab", { name: "Roofline" }).click();
   await expect(page.getByText(/points cover 75% .* an MFU of 5\d%/)).toBeVisible();
-  expect(await csvOf(page.locator(".points"))).toMatch(/^Case,Of its roof.*\r\nmm 4096×4096×4096/);
+  expect(await csvOf(page.locator(".points"))).toMatch(/^Operator,Time,Of its roof.*\r\nmm 4096×4096×4096/);
   await page.getByRole("tab", { name: "Operators" }).click();
   await expectFitsPhone(page);
 });
@@ -57,7 +60,7 @@ test("a query runs from the address, explains its faults, and is not offered und
   await page.goto(`/runs/${await api.import("model.json", SLOW)}?tab=query`);
   const answer = page.getByRole("region", { name: "Answer" });
   await page.getByRole("button", { name: "Kernels with most time" }).click();
-  await expect(answer.locator("tbody tr").first()).toHaveText("ampere_sgemm_128x64_nn412000000");
+  await expect(answer.locator("tbody tr").first()).toHaveText("ampere_sgemm_128x64_nn412,000,000");
 
   const sql = page.getByRole("textbox", { name: "SQL" });
   await sql.fill("SELECT * FROM kernel");
@@ -83,7 +86,7 @@ test("a note is pinned to the selected range, and leads back to it", async ({ pa
   await page.getByLabel("Note on the selection").fill(MARKUP);
   await page.getByRole("button", { name: "Pin note" }).click();
   const note = page.getByRole("region", { name: "Pinned notes" }).getByRole("listitem");
-  await expect(note).toHaveText(`2.00 ms from 1.00 ms ${MARKUP}`);
+  await expect(note).toHaveText(`At 1.00 ms, for 2.00 ms ${MARKUP}`);
   await expectAccessible(page);
 
   await page.goto(address);

@@ -1,18 +1,13 @@
-import { readFileSync } from "node:fs";
-
 import { expect, expectAccessible, test } from "../support";
+import { sourcePage } from "../support/inputs";
 import { expectFitsPhone, share } from "../support/results";
-
-const PAGE = readFileSync(
-  new URL("../../crates/formats/tests/fixtures/source/lines.csv.gz", import.meta.url),
-);
 
 test("a bank conflict leads to its line and its SASS, and a link keeps the code back", async ({
   page,
   api,
   stranger,
 }) => {
-  await page.goto(`/runs/${await api.import("lines.csv.gz", PAGE)}`);
+  await page.goto(`/runs/${await api.import("lines.csv.gz", sourcePage())}`);
   const finding = page.getByRole("listitem").filter({ hasText: "Bank conflicts" });
   await finding.getByRole("heading").click();
   await finding.getByRole("button", { name: "Show the source" }).click();

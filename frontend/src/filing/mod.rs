@@ -99,7 +99,7 @@ pub fn UploadButton(
 }
 
 lazy! {
-    in team;
+    in forms;
     fn filing_fields(filing: Filing) { fields::all(filing) }
     fn upload_form(filing: Filing, on_files: UnsyncCallback<(Vec<File>,)>) {
         fields::upload_form(filing, on_files)

@@ -1,6 +1,8 @@
 //! Where the time in the selected range went.
 
 use leptos::prelude::*;
+use ridgeline_geometry::Table;
+use ridgeline_model::query::Cell;
 use ridgeline_model::timeline::{Activity, ActivityTime, DeviceTime, RangeStatistics, SpanTotal};
 use ridgeline_model::trace::SpanKind;
 use ridgeline_model::units::{grouped, percent};
@@ -14,7 +16,7 @@ use super::state::State;
 use super::toolbar::IconButton;
 use crate::fetch::Fetch;
 use crate::lazy::lazy;
-use crate::ui::{Button, Glyph};
+use crate::ui::{Button, Glyph, download_text};
 
 #[component]
 pub fn Statistics(
@@ -48,6 +50,11 @@ fn panel(
     let analyse = on_analyse.map(|analyse| view! {
         <Button class="small primary" on_click=move || analyse.run(range)>"Analyse this range"</Button>
     });
+    let save = move || {
+        if let Some(statistics) = fetch.value.get_untracked() {
+            download_text("selected-range.csv", "text/csv", data(&statistics).csv());
+        }
+    };
     let ends = format!("{} to {}", state.time_text(range.start), state.time_text(range.end));
     view! {
         <section class="timeline-panel" aria-label=state.titled("Selected range")>
@@ -55,11 +62,31 @@ fn panel(
                 <p><strong>{format!("{} selected", range.duration())}</strong>" "<span class="muted">{ends}</span></p>
                 {analyse}
                 <Button class="small" on_click=move || state.frame(range)>"Zoom to it"</Button>
+                <IconButton glyph=Glyph::Download label="Download CSV" on_click=save />
                 <IconButton glyph=Glyph::Close label="Clear the selection" on_click=move || state.selection.set(None) />
             </header>
             {fetch.view(move |statistics| tables(search, statistics))}
         </section>
     }
+}
+
+/// The panel's tables as one, with unrounded figures.
+fn data(statistics: &RangeStatistics) -> Table {
+    let text = |text: &str| Cell::Text(text.to_owned());
+    let mut rows = Vec::new();
+    for device in &statistics.devices {
+        rows.extend(device.parts.iter().map(|it| {
+            let name = text(it.activity.label());
+            vec![text(&device.name), name, Cell::Null, Cell::Integer(it.ns.0), Cell::Null]
+        }));
+    }
+    for (place, spans) in [("device", &statistics.device_spans), ("host", &statistics.host_spans)] {
+        rows.extend(spans.iter().map(|it| {
+            let figures = [it.count as i64, it.total_ns.0, it.self_ns.0].map(Cell::Integer);
+            [text(place), text(&it.label.name)].into_iter().chain(figures).collect()
+        }));
+    }
+    Table::of(&["table", "name", "count", "total_ns", "self_ns"], &rows)
 }
 
 fn tables(search: Search, statistics: RangeStatistics) -> impl IntoView {

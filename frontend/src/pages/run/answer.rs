@@ -74,6 +74,10 @@ fn lead_chart(subject: Subject, report: &Report) -> Option<AnyView> {
 lazy! {
     in details;
     fn checks(subject: Subject) { subject.report.read(|report| Some(check_list(&report.health))) }
+}
+
+lazy! {
+    in cases;
     fn first_sweep(subject: Subject) { subject.report.read(|report| sweep(subject, report)) }
 }
 

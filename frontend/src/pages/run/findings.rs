@@ -89,7 +89,7 @@ fn Item(subject: Subject, position: usize, finding: Finding) -> impl IntoView {
                         {summary}
                         <p class="finding-remedy"><strong>"Remedy. "</strong><Prose text=finding.remedy /></p>
                         {assumption}
-                        {stacks(finding.culprits)}
+                        {stacks(finding.culprits, finding.cause)}
                     </div>
                     <div class="finding-evidence">{evidence}</div>
                 </div>
@@ -106,7 +106,7 @@ fn place(Culprit { frame, stack, .. }: &Culprit) -> AnyView {
     view! { <span class="finding-place">{caller}{frame_name(frame)}</span> }.into_any()
 }
 
-fn stacks(culprits: Vec<Culprit>) -> Option<AnyView> {
+fn stacks(culprits: Vec<Culprit>, cause: Cause) -> Option<AnyView> {
     let label = match culprits.len() {
         0 => return None,
         1 => "Call stack".to_owned(),
@@ -116,7 +116,7 @@ fn stacks(culprits: Vec<Culprit>) -> Option<AnyView> {
     let stacks = view! {
         <details class="finding-stacks" on:toggle=move |_| was_opened.set(true)>
             <summary>{label}</summary>
-            {move || was_opened.get().then(|| culprit_stacks(culprits.clone()))}
+            {move || was_opened.get().then(|| culprit_stacks(culprits.clone(), cause))}
         </details>
     };
     Some(stacks.into_any())
@@ -124,13 +124,19 @@ fn stacks(culprits: Vec<Culprit>) -> Option<AnyView> {
 
 lazy! {
     in details;
-    fn culprit_stacks(culprits: Vec<Culprit>) { culprits.iter().map(culprit_stack).collect_view() }
+    fn culprit_stacks(culprits: Vec<Culprit>, cause: Cause) {
+        culprits.iter().map(|it| culprit_stack(it, cause)).collect_view()
+    }
 }
 
-fn culprit_stack(Culprit { frame, ns, stack }: &Culprit) -> AnyView {
+fn culprit_stack(Culprit { frame, ns, stack }: &Culprit, cause: Cause) -> AnyView {
+    let words = match Cause::OF_KERNELS.contains(&cause) {
+        true => " of these kernels were launched in ",
+        false => " of the idle time is in ",
+    };
     view! {
         <div class="culprit">
-            <p><strong>{ns.to_string()}</strong>" of the idle time is in "<code>{frame.function.clone()}</code></p>
+            <p><strong>{ns.to_string()}</strong>{words}<code>{frame.function.clone()}</code></p>
             {call_stack(stack, Some(frame))}
         </div>
     }

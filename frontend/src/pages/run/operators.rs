@@ -15,7 +15,7 @@ type Column = (&'static str, &'static str, fn(&GpuTimeRow) -> Nanos);
 
 const TIMES: [Column; 4] = [
     ("total", "GPU time", |row| row.total_ns),
-    ("self", "Launched itself", |row| row.gpu_ns),
+    ("self", "Self GPU time", |row| row.gpu_ns),
     ("backward", "Backward", |row| row.backward_ns),
     ("host", "Host time", |row| row.host_ns.unwrap_or_default()),
 ];
@@ -155,13 +155,15 @@ fn row(subject: Subject, row: &GpuTimeRow, share: f64, columns: &[Column]) -> An
         true => view! { <span class="mono">{name}</span> }.into_any(),
         false => view! { <button type="button" class="to-timeline mono" on:click=move |_| subject.show(longest)>{name}</button> }.into_any(),
     };
+    // An operator that only calls others has time but no share, and "0%" beside that would mislead.
+    let share = (share > 0.0).then(|| {
+        let width = format!("{:.1}%", share.min(1.0) * 100.0);
+        view! { {percent(share)}<span class="share"><span style:width=width /></span> }
+    });
     view! {
         <tr>
             <th scope="row" class="split-name">{label}</th>
-            <td class="number">
-                {percent(share)}
-                <span class="share"><span style:width=format!("{:.1}%", share.min(1.0) * 100.0) /></span>
-            </td>
+            <td class="number">{share}</td>
             {number_cells(figures)}
         </tr>
     }

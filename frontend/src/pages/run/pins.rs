@@ -30,7 +30,7 @@ pub fn pins_view(subject: Subject, selected: Memo<Option<TimeRange>>) -> AnyView
         });
     };
     let item = move |(range, note): (TimeRange, String)| {
-        let place = format!("{} from {}", range.duration(), range.start);
+        let place = format!("At {}, for {}", range.start, range.duration());
         view! {
             <li>
                 <button type="button" class="to-timeline" on:click=move |_| subject.show(range)>{place}</button>
@@ -42,6 +42,7 @@ pub fn pins_view(subject: Subject, selected: Memo<Option<TimeRange>>) -> AnyView
         move || subject.run.read(|run| pins(&run.notes)).into_iter().map(item).collect_view();
     view! {
         <section class="card card-body stack pins" aria-label="Pinned notes">
+            <h2>"Pinned notes"</h2>
             <ul>{list}</ul>
             <form class="row" hidden=move || selected.get().is_none() on:submit=submit>
                 <input

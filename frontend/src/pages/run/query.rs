@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use ridgeline_geometry::Table;
 use ridgeline_model::query::{Cell, QueryRequest, QueryResult, STARTERS, TABLES};
-use ridgeline_model::units::counted;
+use ridgeline_model::units::{counted, grouped};
 use ridgeline_model::{Nanos, TimeRange};
 
 use super::Subject;
@@ -102,12 +102,16 @@ fn rows(subject: Subject, result: QueryResult) -> AnyView {
     };
     let (total, limit) = (Signal::stored(result.rows.len()), RwSignal::new(50));
     let result = StoredValue::new(result);
-    let cell = |cell: &Cell| match cell.clone() {
+    let is_time = move |at: usize| result.read_value().columns[at].ends_with("_ns");
+    let cell = move |(at, cell): (usize, &Cell)| match cell.clone() {
         Cell::Text(text) => {
             view! { <td><div class="truncate" title=text.clone()>{text.clone()}</div></td> }
                 .into_any()
         }
         Cell::Null => view! { <td class="muted">"–"</td> }.into_any(),
+        Cell::Integer(time @ 0..) if is_time(at) => {
+            view! { <td class="number">{grouped(time.unsigned_abs())}</td> }.into_any()
+        }
         number => view! { <td class="number">{number.to_string()}</td> }.into_any(),
     };
     let row = move |cells: &Vec<Cell>| {
@@ -116,9 +120,10 @@ fn rows(subject: Subject, result: QueryResult) -> AnyView {
                 let range = TimeRange::new(Nanos(*start), Nanos(*end));
                 view! { <td><button type="button" class="to-timeline" on:click=move |_| subject.show(range)>"Show"</button></td> }.into_any()
             }
-            _ => cell(&Cell::Null),
+            _ => cell((start, &Cell::Null)),
         });
-        view! { <tr>{cells.iter().map(cell).collect::<Vec<_>>()}{place}</tr> }.into_any()
+        view! { <tr>{cells.iter().enumerate().map(cell).collect::<Vec<_>>()}{place}</tr> }
+            .into_any()
     };
     let shown =
         move || result.read_value().rows.iter().take(limit.get()).map(row).collect::<Vec<_>>();

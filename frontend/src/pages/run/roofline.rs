@@ -5,10 +5,10 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use ridgeline_geometry::Chart;
 use ridgeline_geometry::charts::Roofline;
-use ridgeline_model::Report;
 use ridgeline_model::kernel_name::short_kernel;
 use ridgeline_model::report::RooflinePoint;
 use ridgeline_model::units::{percent, significant};
+use ridgeline_model::{Report, Unit};
 
 use super::Subject;
 use crate::address::QueryParam;
@@ -51,7 +51,7 @@ pub fn Rooflines(subject: Subject) -> impl IntoView {
     }
     };
     view! {
-        <div class="card card-body stack" hidden=move || subject.report.read(|report| Roofline::all(report, false).is_empty())>
+        <div class="card card-body stack" hidden=move || subject.report.read(|report| !Roofline::has_any(report))>
             {figures}
             {move || subject.report.read(|report| report.roofline.summary.clone()).map(|text| view! { <p>{text}</p> })}
             {under}
@@ -68,9 +68,10 @@ fn listed(report: &Report) -> impl Iterator<Item = &RooflinePoint> {
 #[component]
 fn Points(subject: Subject, total: Signal<usize>) -> impl IntoView {
     let limit = RwSignal::new(50);
+    let has_cases = untrack(|| subject.report.read(|it| !it.measurements.is_empty()));
     let headings = headings(
-        &["Case"],
-        &["Of its roof", "Rate", "Per byte"],
+        &[if has_cases { "Case" } else { "Operator" }],
+        &["Time", "Of its roof", "Rate", "Per byte"],
         &["What limits it", "What to try"],
     );
     let rows = move || {
@@ -86,6 +87,7 @@ fn Points(subject: Subject, total: Signal<usize>) -> impl IntoView {
 
 fn row(point: &RooflinePoint) -> AnyView {
     let figures = [
+        point.time_ns.map(|time| Unit::Nanoseconds.format(time)),
         point.share.map(percent),
         Some(point.unit.format(point.rate)),
         (point.intensity > 0.0).then(|| significant(point.intensity)),

@@ -93,8 +93,7 @@ fn of_report(report: &Report, is_shared: bool) -> Vec<(Section, bool)> {
         (
             Section::Roofline,
             !is_only_failure(report)
-                && (!report.roofline.bytes_only.is_empty()
-                    || !Roofline::all(report, false).is_empty()),
+                && (!report.roofline.bytes_only.is_empty() || Roofline::has_any(report)),
         ),
         (Section::Source, report.measurements.iter().any(|case| !case.lines.is_empty())),
         (Section::Operators, has_operators(report)),
@@ -170,13 +169,18 @@ pub fn Sections(subject: Subject, has_report: bool) -> impl IntoView {
     .into_any()
 }
 
+// A benchmark opens on these, so they do not wait for all the other tabs.
+lazy! {
+    in cases;
+    fn measurements(subject: Subject) { view! { <Measurements subject /> } }
+}
+
 lazy! {
     in details;
     fn steps(subject: Subject) { move || subject.report.read(|report| steps_view(subject, report)) }
     fn code(subject: Subject) { move || code_of(subject) }
     fn critical_path(subject: Subject) { super::critical_path::critical_path_view(subject) }
     fn ranks(subject: Subject) { super::ranks::ranks_view(subject) }
-    fn measurements(subject: Subject) { view! { <Measurements subject /> } }
     fn scaling(subject: Subject) { view! { <ScalingAndCost subject /> } }
     fn rooflines(subject: Subject) { view! { <Rooflines subject /> } }
     fn source(subject: Subject) { super::source::source_view(subject) }

@@ -12,6 +12,9 @@ use crate::address::QueryParam;
 use crate::fetch::Fetch;
 use crate::ui::{Checkbox, DataTable, Select, ShowMore, headings};
 
+/// A line with less of the samples than this has too few for a reason to mean much.
+const TELLING_SHARE: f64 = 0.01;
+
 pub fn source_view(subject: Subject) -> AnyView {
     let cases = Memo::new(move |_| {
         subject.report.read(|report| {
@@ -48,7 +51,7 @@ pub fn source_view(subject: Subject) -> AnyView {
                 <Select options=cases value=chosen on_change=move |at: String| asked.set(&at) />
             </label>
             {switch("Most stalls first", order)}
-            <span hidden=move || !has_both()>{switch("Show SASS", sass)}</span>
+            <span class="row" hidden=move || !has_both()>{switch("Show SASS", sass)}</span>
         </div>
         {cards}
     }
@@ -94,7 +97,7 @@ fn card(listing: Listing, is_shared: bool, sass: QueryParam, order: QueryParam) 
             <ShowMore limit total />
             <p class="card-note">
                 {hidden}
-                "A warp stalls where it needs a value, which may be some lines after the slow load. Instructions are counted by warp."
+                "A warp stalls where it needs a value, which may be some lines after the slow load. Inlined code may count for its caller's line too. Instructions are counted by warp."
             </p>
         </section>
     }
@@ -121,6 +124,7 @@ fn row(row: Row, listing: &Listing) -> AnyView {
         let width = format!("{:.1}%", share.min(1.0) * 100.0);
         view! { {percent(share)}<span class="share"><span style:width=width /></span> }
     });
+    let reason = figures.stall_reason.filter(|_| figures.stall_share >= Some(TELLING_SHARE));
     let badge = |label: Option<String>| {
         view! { <td>{label.map(|label| view! { <span class="badge bad">{label}</span> })}</td> }
     };
@@ -130,7 +134,7 @@ fn row(row: Row, listing: &Listing) -> AnyView {
             <th scope="row" class="number">{place}</th>
             <td class="code">{text}</td>
             <td class="number">{share}</td>
-            <td class="reason">{figures.stall_reason}</td>
+            <td class="reason">{reason}</td>
             {faults.map(badge)}
             <td class="number">{executed.map(grouped)}</td>
         </tr>

@@ -86,6 +86,12 @@ impl Roofline {
             .collect()
     }
 
+    /// Whether [`all`](Self::all) gives a chart, without the code that lays one out.
+    pub fn has_any(report: &Report) -> bool {
+        let alone = || Roofs::choose(&report.roofline.roofs, Operation::Flop, &[], false);
+        report.roofline.points.iter().any(is_plottable) || alone().ridges().next().is_some()
+    }
+
     /// The new run's rooflines, with an arrow from each case's place in the base. `pairs` holds
     /// the positions of the shared cases, the base's first.
     pub fn moves(base: &Report, new: &Report, pairs: &[(usize, usize)]) -> Vec<Self> {
