@@ -137,10 +137,12 @@ impl<'a> Blamed<'a> {
         found
     }
 
-    /// A thread with none of the user's code, such as autograd's, works for the main thread.
+    /// A thread with none of the user's code, such as autograd's, works for the main thread,
+    /// unless that only waits for it to end.
     fn on_behalf(&self, thread: TrackId, time: Nanos) -> Option<StackId> {
         let main = self.users_threads.get(&self.host.trace[thread].process)?.first()?;
-        self.host.trace.stack_at(*main, time).filter(|stack| self.is_users(*stack))
+        let stack = self.host.trace.stack_at(*main, time).filter(|stack| self.is_users(*stack));
+        stack.filter(|_| !self.host.states.is_joining(*main, time))
     }
 
     fn is_users(&self, stack: StackId) -> bool {

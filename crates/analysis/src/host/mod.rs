@@ -19,7 +19,7 @@ pub(crate) use states::{States, ThreadStates};
 
 use std::sync::OnceLock;
 
-use ridgeline_model::trace::{Language, SpanId, SpanKind, StackId, TrackId, TrackKind};
+use ridgeline_model::trace::{FutexWait, Language, SpanId, SpanKind, StackId, TrackId, TrackKind};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::ranges::is_autograd;
 use rustc_hash::FxHashMap;
@@ -114,7 +114,7 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     pub fn new(trace: &'a Trace) -> Self {
         let mut host = Self::of_stacks(trace);
-        let Self { names, meanings, .. } = &host;
+        let Self { names, meanings, states, .. } = &host;
         let by_thread = || {
             let mut spans = vec![Vec::new(); trace.tracks.len()];
             for (id, span) in trace.spans_with_ids() {
@@ -123,9 +123,9 @@ impl<'a> Host<'a> {
                     spans[span.track.index()].push(id);
                 }
             }
-            (spans, States::new(trace), Locks::new(trace, names))
+            (spans, Locks::new(trace, names))
         };
-        let (calls, (spans, states, locks)) = both(trace, || Calls::new(trace, names), by_thread);
+        let (calls, (spans, locks)) = both(trace, || Calls::new(trace, names), by_thread);
         let is_interpreted = trace.frames.iter().any(|frame| frame.language == Language::Python)
             || trace.spans.iter().any(|span| span.kind == SpanKind::Operator);
         let thread = |(track, spans): (usize, Vec<SpanId>)| {
@@ -144,17 +144,17 @@ impl<'a> Host<'a> {
             Thread { segments, waits, is_autograd }
         };
         let threads = spans.into_iter().enumerate().map(thread).collect();
-        (host.threads, host.states, host.locks) = (threads, states, locks);
+        (host.threads, host.locks) = (threads, locks);
         host
     }
 
-    /// A host that knows only what names and stacks mean, and has no threads to explain.
+    /// A host that knows only what names, stacks and states say, and has no threads to explain.
     pub fn of_stacks(trace: &'a Trace) -> Self {
         let meanings = stacks::meanings(trace);
         Self {
             trace,
             names: Names::new(trace),
-            states: States::none(trace),
+            states: States::new(trace),
             employers: stacks::employers(trace, &meanings),
             meanings,
             threads: Vec::new(),
@@ -202,7 +202,7 @@ impl<'a> Host<'a> {
         let employer = self.employers.get(&thread).copied();
         for activity in self.activities(thread, range) {
             let previous = previous.filter(|_| self.awaits_handover(&activity));
-            match previous.or(employer.filter(|_| self.is_futex_wait(&activity))) {
+            match previous.or(employer.filter(|_| self.awaits_work(&activity))) {
                 Some(other) => {
                     for theirs in self.activities(other, activity.range) {
                         let tells_more = theirs.cause != Cause::Unknown
@@ -228,6 +228,12 @@ impl<'a> Host<'a> {
         let untraced = activity.span.or(activity.within).is_none();
         self.is_futex_wait(activity)
             || (untraced && (activity.cause == Cause::Unknown || !self.states.has(activity.thread)))
+    }
+
+    /// Whether a thread is blocked, other than by a mutex, whose holder is to blame.
+    fn awaits_work(&self, activity: &Activity) -> bool {
+        let kind = || FutexWait::of(self.trace, &self.trace[activity.span?]);
+        self.is_futex_wait(activity) && kind() != Some(FutexWait::Mutex)
     }
 
     fn is_futex_wait(&self, activity: &Activity) -> bool {

@@ -40,15 +40,12 @@ pub(crate) struct States<'a> {
 }
 
 impl<'a> States<'a> {
-    pub(super) fn none(trace: &'a Trace) -> Self {
-        let (threads, positions, by_process, contenders) = Default::default();
-        Self { trace, threads, positions, by_process, contenders }
-    }
-
     pub(super) fn new(trace: &'a Trace) -> Self {
         let mut spans: FxHashMap<TrackId, Vec<SpanId>> = FxHashMap::default();
         let mut contenders = FxHashSet::default();
-        for (id, span) in trace.spans_with_ids() {
+        let is_sampled =
+            trace.tracks.iter().any(|it| matches!(it.kind, TrackKind::ThreadState { .. }));
+        for (id, span) in trace.spans_with_ids().take_while(|_| is_sampled) {
             if let TrackKind::ThreadState { thread } = trace[span.track].kind {
                 spans.entry(thread).or_default().push(id);
                 let mutex =
@@ -60,7 +57,8 @@ impl<'a> States<'a> {
             .map(|(thread, spans)| ThreadStates::new(trace, thread, &spans))
             .collect();
         threads.sort_by_key(|states| (Reverse(states.running.total()), states.thread));
-        let mut states = Self { threads, contenders, ..Self::none(trace) };
+        let (positions, by_process) = Default::default();
+        let mut states = Self { trace, threads, positions, by_process, contenders };
         for (position, ThreadStates { thread, .. }) in states.threads.iter().enumerate() {
             states.positions.insert(*thread, position);
             states.by_process.entry(trace[*thread].process).or_default().push(position);
@@ -76,6 +74,14 @@ impl<'a> States<'a> {
     /// One thread's states, if it was sampled.
     pub fn of(&self, thread: TrackId) -> Option<&ThreadStates> {
         self.positions.get(&thread).map(|position| &self.threads[*position])
+    }
+
+    /// Whether a thread was waiting for the end of another.
+    pub fn is_joining(&self, thread: TrackId, time: Nanos) -> bool {
+        let waits = self.of(thread).map_or(&[][..], |states| &states.futex_waits);
+        let wait = waits.get(waits.partition_point(|id| self.trace[*id].end <= time));
+        let wait = wait.map(|id| &self.trace[*id]).filter(|wait| wait.start <= time);
+        wait.is_some_and(|wait| FutexWait::of(self.trace, wait) == Some(FutexWait::Join))
     }
 
     pub(super) fn has(&self, thread: TrackId) -> bool {

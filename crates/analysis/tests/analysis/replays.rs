@@ -2,7 +2,7 @@
 
 use ridgeline_analysis::timeline::{self, Index};
 use ridgeline_analysis::{Analysis, Options, SavedGraph, analyze};
-use ridgeline_model::trace::{Detail, EdgeKind, FutexWait, SpanKind};
+use ridgeline_model::trace::{Detail, EdgeKind, FutexWait, HostMemory, SpanKind};
 use ridgeline_model::{Cause, Nanos, Recording};
 
 use crate::sketch::{Sketch, micros, report, saying};
@@ -144,4 +144,29 @@ fn a_job_that_is_bound_by_its_link_says_so_though_kernels_run_beside_most_copies
     let report = report(&run(step, 1260, true));
     let finding = saying(&report, Cause::Transfer, &["Uploads moved", "10.0 GB/s", "% of PCIe"]);
     assert!(finding.remedy.contains("move less") && !finding.remedy.contains("second stream"));
+}
+
+#[test]
+fn workers_whose_stacks_lack_the_users_code_still_hand_their_mutex_over() {
+    let mut sketch = Sketch::new();
+    let block = |sketch: &mut Sketch, kind: FutexWait, times| {
+        let args = vec![(sketch.builder.intern(FutexWait::KIND), sketch.builder.intern(kind.id()))];
+        let wait = sketch.state(SpanKind::BlockedOnFutex, times);
+        sketch.detail(wait, &Detail { args, ..Detail::default() });
+    };
+    sketch.on("1").running(&["main app.cu:9"], 0..200_000);
+    block(&mut sketch, FutexWait::Join, 0..200_000);
+    for (turn, at) in (0..20).map(|turn| (turn % 2, turn * 10_000)) {
+        sketch.on(&format!("worker {turn}")).stream(0, &turn.to_string());
+        sketch.running(&["run /usr/lib/python3/site-packages/pool.py:9"], at..at + 20_000);
+        sketch.state(SpanKind::Running, at..at + 10_000);
+        sketch.upload(HostMemory::Pageable, 1 << 20, at..at + 8_000);
+        sketch.kernel("work", at + 8_005..at + 9_990);
+        sketch.call("cudaStreamSynchronize", at + 8_005..at + 10_000);
+        block(&mut sketch, FutexWait::Mutex, at + 10_000..at + 20_000);
+    }
+    let report = analyze(&sketch.recording(), &WHOLE);
+    let finding = saying(&report, Cause::PageableTransfer, &[]);
+    assert!(finding.gain_ns > Some(micros(150_000)), "{finding:?}");
+    assert!(finding.culprits.iter().all(|it| it.frame.function != "main"), "{finding:?}");
 }
