@@ -101,16 +101,15 @@ impl Columns {
     }
 }
 
-/// The value of a row that starts with one of `labels`, such as `"File Path","/src/a.cu"`.
+/// The value in a row that has only that and one of `labels`, such as `"File Path","/src/a.cu"`.
 pub(super) fn labelled(row: &str, labels: &[&str]) -> Option<String> {
-    let start = row.trim_start_matches(|letter: char| !letter.is_alphanumeric());
-    let is_at_start =
-        |label: &str| start.get(..label.len()).is_some_and(|it| it.eq_ignore_ascii_case(label));
-    labels.iter().find(|label| is_at_start(label))?;
+    let lower = row.to_ascii_lowercase();
+    let label = labels.iter().find(|label| lower.contains(&label.to_ascii_lowercase()))?;
     DELIMITERS.into_iter().find_map(|delimiter| {
-        let mut cells = as_csv(row, delimiter).into_iter().filter(|cell| !cell.is_empty());
-        let label = cells.next()?;
-        cells.next().filter(|_| labels.iter().any(|it| it.eq_ignore_ascii_case(&label)))
+        let filled = as_csv(row, delimiter).into_iter().filter(|cell| !cell.is_empty());
+        let (labels, mut values): (Vec<_>, Vec<_>) =
+            filled.partition(|cell| cell.eq_ignore_ascii_case(label));
+        values.pop().filter(|_| labels.len() == 1 && values.is_empty())
     })
 }
 
