@@ -88,7 +88,11 @@ fn of_report(report: &Report, is_shared: bool) -> Vec<(Section, bool)> {
                 && (report.measurements.is_empty() || report.steps.is_some()),
         ),
         (Section::Ranks, report.ranks.is_some() || !report.collectives.is_empty()),
-        (Section::Measurements, !report.measurements.is_empty()),
+        // A profile by line alone has no figures but those of its lines.
+        (
+            Section::Measurements,
+            report.measurements.iter().any(|case| case.time_ns.is_some() || case.lines.is_empty()),
+        ),
         (Section::Scaling, !report.scaling.is_empty() || !report.costs.is_empty()),
         (
             Section::Roofline,
