@@ -26,6 +26,9 @@ const RUNTIME_FUNCTIONS: [&str; 19] = [
     "cudarc::", "rayon::", "rayon_core::", "tokio::", "crossbeam", "parking_lot",
     "runtime.", "runtime/", "internal/", "_cgo_",
 ];
+/// How the names end of the functions that call a thread's closure or a `std::function`. A compiler
+/// inlines the user's code into these, and only debug information tells the two apart.
+const CLOSURE_CALLERS: [&str; 3] = [">::_M_run", ">::_M_invoke", "::__rust_begin_short_backtrace"];
 /// What nvcc puts between a kernel's function on the host and the runtime.
 const DEVICE_STUB: &str = "__device_stub_";
 
@@ -68,6 +71,9 @@ impl Owner {
 /// Whether a function in one of the user's binaries is the user's too.
 pub fn is_users(function: &str, file: Option<&str>) -> bool {
     let name = function.trim_start_matches(['<', '&']);
+    if file.is_none() && CLOSURE_CALLERS.iter().any(|end| name.ends_with(end)) {
+        return true;
+    }
     let is_runtimes = RUNTIME_FUNCTIONS.iter().any(|start| name.starts_with(start));
     // With no file to go by, a name like CUDA's is taken for the statically linked runtime's.
     let is_cudas =
@@ -155,5 +161,12 @@ mod tests {
             disown_kernel_stubs(&mut frames, &builder);
             assert_eq!(frames[0].is_users, is_users, "{caller}");
         }
+    }
+
+    #[test]
+    fn a_threads_closure_is_the_users_where_no_debug_information_shows_it_inlined() {
+        let run = "std::thread::_State_impl<…>::_M_run";
+        assert!(is_users(run, None));
+        assert!(!is_users(run, Some("/usr/include/c++/13/bits/std_thread.h")));
     }
 }
