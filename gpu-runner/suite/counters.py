@@ -109,7 +109,7 @@ def check_a_planted_bank_conflict_is_marked_at_its_line(cluster: Cluster) -> Non
     (found,) = [it for it in report["findings"] if it["cause"] == "bank_conflicts"]
     assert "`source.cu:7`" in found["summary"], found
 
-    params = PLANTED | {"kernel": "plain", "defines": {"PAD": 0}}
+    params = PLANTED | {"kernel": "plain", "reference": "flip", "defines": {"PAD": 0}}
     (strided,) = cases(counted(cluster, "kernel", params, {}))
     assert marked(strided, "uncoalesced") == [(13, 8)], strided["lines"]
 
