@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::atomic::Ordering;
 
-use super::{Recorder, start_capture};
+use super::{IS_RECORDING, Recorder, start_capture};
 use crate::call_timer::{self, CallTimer};
 use crate::cupti::calls::{self, CallData, CallId, MANAGED_ALLOCATIONS};
 use crate::cupti::{buffers, graphs};
@@ -34,25 +34,23 @@ pub unsafe extern "C" fn on_call(_: *mut c_void, domain: u32, id: u32, data: *co
     }
     // SAFETY: the other callbacks that are enabled are of calls, and get this data.
     let data = unsafe { &*data.cast::<CallData>() };
-    if MANAGED_ALLOCATIONS.contains(&(domain, id)) && !on_managed_allocation(data.site == ON_ENTRY)
-    {
-        return;
+    if MANAGED_ALLOCATIONS.contains(&(domain, id)) {
+        on_managed_allocation(data.site == ON_ENTRY);
     }
     match ((domain, id), data.site == ON_ENTRY) {
         (call @ (PROFILER_START | PROFILER_STOP), is_entry) => on_profiler_call(call, is_entry),
+        _ if !IS_RECORDING.load(Ordering::Relaxed) => {}
         (call, true) => call_timer::with(new, |timer| timer.enter(call, data)),
         (call, false) => call_timer::with(new, |timer| timer.leave(call, data)),
     }
 }
 
-/// Gives whether the call is to be recorded. On its entry the driver may not be initialised yet, so
-/// migrations are asked for again on its exit.
-fn on_managed_allocation(is_entry: bool) -> bool {
-    Recorder::active().is_some_and(|recorder| {
+/// On the entry the driver may not be initialised yet, so migrations are asked for again on the exit.
+fn on_managed_allocation(is_entry: bool) {
+    if let Some(recorder) = Recorder::active() {
         recorder.has_unified_memory.store(true, Ordering::SeqCst);
         recorder.record_migrations(!is_entry);
-        recorder.is_recording.load(Ordering::SeqCst)
-    })
+    }
 }
 
 fn on_profiler_call(call: CallId, is_entry: bool) {

@@ -27,9 +27,10 @@ const KINDS: [u32; 5] = [
     records::OVERHEAD,
 ];
 
-// CUPTI's buffer callbacks take no argument of ours, so what they need is global.
+// CUPTI's callbacks take no argument of ours, so what they need is global.
 static LOADED: OnceLock<Result<Loaded, CuptiError>> = OnceLock::new();
 static ACTIVE: Mutex<Option<Arc<Recorder>>> = Mutex::new(None);
+static IS_RECORDING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug)]
 struct Loaded {
@@ -53,7 +54,6 @@ struct Recorder {
     session: Arc<Session>,
     rank: Option<u32>,
     journal: Mutex<Journal>,
-    is_recording: AtomicBool,
     /// The number of the window of which CUPTI may hold records.
     undrained: Mutex<Option<u64>>,
     /// Whether this process has allocated unified memory. Only then are migrations asked for, so
@@ -94,7 +94,6 @@ impl Collector {
             journal: Mutex::new(Journal::new(session.clone())),
             session,
             rank,
-            is_recording: AtomicBool::new(false),
             undrained: Mutex::new(None),
             has_unified_memory: AtomicBool::new(false),
             records_migrations: AtomicBool::new(false),
@@ -175,7 +174,7 @@ impl Recorder {
         if on {
             self.enter_window();
         }
-        if self.is_recording.swap(on, Ordering::SeqCst) == on {
+        if IS_RECORDING.swap(on, Ordering::SeqCst) == on {
             return Ok(());
         }
         let Loaded { cupti, calls } = self.loaded;
@@ -226,8 +225,8 @@ impl Recorder {
     /// Asks for migrations if they are wanted now. A refusal costs nothing else, and is reported
     /// if this is the last try.
     fn record_migrations(&self, is_last_try: bool) {
-        let is_wanted = self.has_unified_memory.load(Ordering::SeqCst)
-            && self.is_recording.load(Ordering::SeqCst);
+        let is_wanted =
+            self.has_unified_memory.load(Ordering::SeqCst) && IS_RECORDING.load(Ordering::SeqCst);
         if !is_wanted || self.records_migrations.swap(true, Ordering::SeqCst) {
             return;
         }

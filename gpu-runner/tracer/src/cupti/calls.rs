@@ -110,13 +110,17 @@ impl Calls {
         self.functions.get(&call).copied()
     }
 
-    /// Switches the callbacks of the recorded calls and of graphs' nodes on or off.
+    /// Switches the callbacks of the recorded calls and of graphs' nodes on, or those of launches off.
+    ///
+    /// The others stay on. If a call's callback is switched off while a thread is in it, CUPTI takes
+    /// the thread to be there for ever, and gives all its later calls one correlation id. It
+    /// follows launches by itself, so those are safe.
     ///
     /// # Safety
     /// The subscriber must be alive.
     pub unsafe fn switch(&self, cupti: &Cupti, subscriber: Subscriber, on: bool) {
-        let calls = self.functions.keys().filter(|call| !MANAGED_ALLOCATIONS.contains(call));
-        for (domain, id) in calls.chain(&graphs::CALLBACKS) {
+        let calls = self.functions.iter().filter(|(_, it)| on || it.class == Call::Launch);
+        for (domain, id) in calls.map(|(call, _)| call).chain(&graphs::CALLBACKS) {
             // SAFETY: the caller vouches for the subscriber. A retired call may be refused.
             unsafe { (cupti.enable_callback)(on.into(), subscriber, *domain, *id) };
         }

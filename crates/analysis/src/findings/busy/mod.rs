@@ -82,8 +82,9 @@ pub(super) fn find(devices: &[Device]) -> Vec<Finding> {
         let gains = first.gains.of_scaling(|id, _| factors.get(&id).copied().unwrap_or(1.0));
         let told = faults.into_iter().filter_map(|(device, fault)| {
             // A GPU that only waits less for another has not gained by its own kernels.
-            let gain = Some(gains[device.position].min(fault.saved()))
-                .filter(|it| is_notable(device, *it))?;
+            let is_own = is_notable(device, fault.saved());
+            let gain =
+                Some(gains[device.position]).filter(|it| is_own && is_notable(device, *it))?;
             Some((device, fault.into_finding(device, gain)))
         });
         worst(told.collect())
