@@ -23,6 +23,7 @@ import counters
 import examples
 import msm
 import ordinary
+import overhead
 import pipeline
 import python
 import runners
@@ -44,6 +45,7 @@ MODULES: list[ModuleType] = [
     stark,
     pipeline,
     tracer,
+    overhead,
     services,
     streams,
     ordinary,

@@ -1,12 +1,13 @@
-"""Records the sample runs that the dashboard offers: example configs, and a traced program."""
+"""Records the sample runs that the dashboard offers: example configs, and traced programs."""
 
 import datetime
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import tracer
-from reports import EXAMPLES, json_of
+from reports import EXAMPLES, PROGRAMS, json_of
 
 # The list of runs shows the files by name, newest first, so a "before" sorts after its "after" and
 # becomes the base when both are ticked.
@@ -32,6 +33,7 @@ TRACES = [
     ("2-pipeline-before", "pageable", "Before: a pipeline with pageable uploads"),
     ("1-pipeline-after", "pinned", "After: a pipeline with pinned uploads"),
 ]
+TRAINING = ("0-training", PROGRAMS / "ordinary" / "torch_augment.py", "Training in PyTorch")
 
 
 def record(binary: Path, card: str, scratch: Path, out: Path) -> None:
@@ -49,8 +51,14 @@ def record(binary: Path, card: str, scratch: Path, out: Path) -> None:
         assert all(case["verified"] for case in report["measurements"]), report["warnings"]
         print(f"{recording.name}, {recording.stat().st_size:,} bytes: {report['headline']}")
     with tracer.set_up(binary, scratch) as bench:
-        for name, memory, title in TRACES:
-            options = ["--profiler-api", "--anonymous", "--name", f"{title} {label}"]
-            report = bench.trace(name, [str(scratch / "pipeline"), memory], *options)
+
+        def trace(name: str, title: str, program: list[str], *options: str) -> None:
+            named = ["--anonymous", "--name", f"{title} {label}"]
+            report = bench.trace(name, program, *options, *named)
             shutil.copy(scratch / f"{name}.ridge", out)
             print(f"{name}.ridge: {report['headline']}")
+
+        for name, memory, title in TRACES:
+            trace(name, title, [str(scratch / "pipeline"), memory], "--profiler-api")
+        name, script, title = TRAINING
+        trace(name, title, [sys.executable, str(script)])

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -28,13 +27,6 @@ def running(*command: str | Path) -> Iterator[subprocess.Popen[str]]:
             yield service
         finally:
             service.terminate()
-
-
-def launch_ns(service: subprocess.Popen[str]) -> float:
-    """Has the service time a round of launches."""
-    assert service.stdin and service.stdout
-    print(file=service.stdin, flush=True)
-    return float(service.stdout.readline())
 
 
 def span_names(bench: Bench, name: str) -> list[str]:
@@ -69,26 +61,7 @@ def check_a_program_on_standby_is_captured_twice(bench: Bench) -> None:
             print(f"  {count} kernels in {took:.2f} s; warnings: {report['warnings']}")
             assert 100 <= count <= 400 and report["environment"]["gpus"][0]["name"]
             assert "cudaGraphLaunch" in span_names(bench, name)
-
-
-def check_standby_slows_launches_by_under_a_hundredth(bench: Bench) -> None:
-    """Bare launches, the worst case. Processes differ, so the fastest of each kind counts."""
-    program = bench.case("launches")
-    with contextlib.ExitStack() as stack:
-        ways = [program, [str(bench.binary), "trace", "--standby", "--", *program]]
-        alone, standby = ([stack.enter_context(running(*way)) for _ in range(2)] for way in ways)
-
-        def slowdown(when: str) -> float:
-            rounds = [[launch_ns(it) for it in alone + standby] for _ in range(9)]
-            times = [statistics.median(column) for column in zip(*rounds, strict=True)]
-            print(f"  ns a launch {when}: {times[:2]} alone, {times[2:]} on standby")
-            return float(min(times[2:]) / min(times[:2]) - 1)
-
-        before = slowdown("before a capture")
-        for service in standby:
-            capture(bench, service.pid, "idle")
-        after = slowdown("after one")
-    assert max(before, after) < 0.01, (before, after)
+            assert not any("no GPU record" in warning for warning in report["warnings"])
 
 
 def check_polls_the_context_and_migrations_are_recorded(bench: Bench) -> None:

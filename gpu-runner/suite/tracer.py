@@ -4,7 +4,6 @@ import contextlib
 import json
 import shutil
 import signal
-import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,7 +14,6 @@ from pathlib import Path
 from reports import PROGRAMS, Json, example_program, json_of, output_of
 
 TORCH = [sys.executable, str(PROGRAMS / "tracer_torch.py")]
-PROCESSES_OF_A_WAY = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Bench:
 def set_up(binary: Path, folder: Path) -> Iterator[Bench]:
     def compile_program(name: str) -> None:
         output_of(
-            "nvcc", "-O2", "-arch=native", "-o", folder / name, PROGRAMS / f"tracer_{name}.cu"
+            "nvcc", "-O2", "-g", "-arch=native", "-o", folder / name, PROGRAMS / f"tracer_{name}.cu"
         )
 
     with ThreadPoolExecutor() as pool:
@@ -76,44 +74,6 @@ def check_the_kernel_count_equals_that_of_pytorchs_profiler(bench: Bench) -> Non
     ours = kernel_count(bench.trace("torch", [*TORCH, "train"], "--whole"))
     print(f"  {ours} kernels, and {theirs} in PyTorch's profiler")
     assert ours == theirs > 0
-
-
-def check_the_overhead_is_half_the_profilers_and_under_2_percent_on_a_busy_gpu(
-    bench: Bench,
-) -> None:
-    """With stacks. The processes take turns, and the fastest of each way counts, by its median."""
-    model, pipe = [*TORCH, "resnet"], subprocess.PIPE
-    commands = [
-        command
-        for number in range(PROCESSES_OF_A_WAY)
-        for command in [model, [*model, "--profile"], bench.command(f"resnet-{number}", model)]
-    ]
-
-    def step_us(process: subprocess.Popen[str], batch: int, steps: int) -> float:
-        """Outside its turn a process is stopped, so that no tracer slows another way."""
-        assert process.stdin and process.stdout
-        process.send_signal(signal.SIGCONT)
-        print(batch, steps, file=process.stdin, flush=True)
-        answer = process.stdout.readline()
-        process.send_signal(signal.SIGSTOP)
-        return int(answer) / 1e3
-
-    fastest = []
-    with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(commands)) as pool:
-        started = [subprocess.Popen(it, stdin=pipe, stdout=pipe, text=True) for it in commands]
-        for process in started:
-            stack.enter_context(process)
-            stack.callback(process.send_signal, signal.SIGCONT)
-        for batch, steps, turns in [(1, 20, 11), (256, 4, 3)]:
-            list(pool.map(step_us, started, [batch] * len(started), [2] * len(started)))
-            rounds = [[step_us(it, batch, steps) for it in started] for _ in range(turns)]
-            medians = [round(statistics.median(times)) for times in zip(*rounds, strict=True)]
-            times = [medians[way::3] for way in range(3)]
-            fastest.append([min(of_way) for of_way in times])
-            print(f"  µs at batch {batch}, alone, profiled and traced: {fastest[-1]} of {times}")
-    (alone, profiled, traced), (busy_alone, _, busy_traced) = fastest
-    assert traced - alone <= (profiled - alone) / 2
-    assert busy_traced < busy_alone * 1.02
 
 
 def check_a_mutex_in_cpp_is_a_lock_wait(bench: Bench) -> None:

@@ -7,8 +7,6 @@
 
 constexpr long long MILLISECOND = 2'000'000;
 
-__global__ void tick() {}
-
 __global__ void work(long long cycles) {
     for (long long start = clock64(); clock64() - start < cycles;) {
     }
@@ -42,20 +40,6 @@ static void serve() {
     }
 }
 
-static double launch_ns() {
-    constexpr int LAUNCHES = 4000;
-    auto start = Clock::now();
-    for (int i = 0; i < LAUNCHES; i++) tick<<<1, 32>>>();
-    CHECK(cudaDeviceSynchronize());
-    return double((Clock::now() - start).count()) / LAUNCHES;
-}
-
-// Times a round of launches for each line of input.
-static void launches() {
-    launch_ns();
-    for (say_ready(); getchar() != EOF; fflush(stdout)) printf("%.0f\n", launch_ns());
-}
-
 // A MiB of unified memory goes to the GPU and back five times, and each wait is a spin.
 static void invisible() {
     constexpr int VALUES = 1 << 18;
@@ -76,8 +60,6 @@ int main(int argc, char **argv) {
     const std::string name = argc == 2 ? argv[1] : "";
     if (name == "serve") {
         serve();
-    } else if (name == "launches") {
-        launches();
     } else if (name == "invisible") {
         invisible();
     } else {
