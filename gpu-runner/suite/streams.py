@@ -29,11 +29,14 @@ def set_up(binary: Path, folder: Path) -> Iterator[Bench]:
     yield Bench(binary, folder)
 
 
-def error_of(bench: Bench, name: str, factors: dict[str, float], slow: float, fast: float) -> float:
-    """By how much the prediction from the recording `name` misses the untraced time `fast`."""
+def what_if(bench: Bench, name: str, factors: dict[str, float], *options: str) -> tuple[int, int]:
+    """The window of the recording `name` as it would be untraced, before and after the changes."""
     changes = [f"--what-if={changed}={factor}" for changed, factor in factors.items()]
-    answer = json_of(bench.binary, "analyze", bench.folder / f"{name}.ridge", *changes)["what_if"]
-    predicted = slow * float(answer["span_ns"] / answer["baseline_ns"])
+    report = json_of(bench.binary, "analyze", bench.folder / f"{name}.ridge", *changes, *options)
+    return report["what_if"]["baseline_ns"], report["what_if"]["span_ns"]
+
+
+def error_of(name: str, slow: float, fast: float, predicted: float) -> float:
     times = f"{slow / 1e3:.0f} to {fast / 1e3:.0f} µs, predicted {predicted / 1e3:.0f}"
     print(f"  {name}: {times} ({predicted / fast - 1:+.1%})")
     return abs(predicted / fast - 1)
@@ -44,7 +47,8 @@ def check_a_kernel_or_function_twice_as_fast_gains_what_is_predicted(bench: Benc
     for case, halved in CASES.items():
         bench.trace(case, bench.case(case))
         slow, fast = (step_ns(output_of(*bench.case(case), *more)) for more in [[], ["fast"]])
-        errors[case] = error_of(bench, case, {halved: 0.5}, slow, fast)
+        before, after = what_if(bench, case, {halved: 0.5})
+        errors[case] = error_of(case, slow, fast, slow * after / before)
     assert max(errors.values()) <= 0.05, errors
 
 
@@ -65,7 +69,9 @@ def check_the_provers_pipeline_gains_what_is_predicted_of_a_faster_msm(bench: Be
     factors = {name: after.get(name, 0) / before[name] for name in list(before)[:MOST_CHANGES]}
     print(f"  {', '.join(f'{name} × {by:.2f}' for name, by in list(factors.items())[:4])}")
     slow, fast = (cases(report)[0]["time_ns"] for report in reports)
-    assert error_of(bench, "pipeline", factors, slow, fast) <= 0.05
+    # A round begins with synthesis, before the GPU's first work, so the gain is not scaled to it.
+    window, faster = what_if(bench, "pipeline", factors, "--whole")
+    assert error_of("pipeline", slow, fast, slow - (window - faster)) <= 0.05
 
 
 def check_a_needless_event_is_named_with_its_line(bench: Bench) -> None:
