@@ -94,11 +94,13 @@ pub enum Task {
     Compile,
     /// Waits for a queue, a socket or a pipe to bring something.
     AwaitInput,
+    /// Waits for the GPU with no call into CUDA, as JAX does until a callback wakes it.
+    AwaitDevice,
 }
 
 /// A file's or module's name up to its first dot, or "" for any; functions, or none for any.
 #[rustfmt::skip]
-const TASKS: [(&str, &[&str], Task); 18] = [
+const TASKS: [(&str, &[&str], Task); 21] = [
     ("", &[TAKE_GIL], Task::TakeGil),
     ("", &[COLLECT_GARBAGE, "_PyGC_Collect", "PyGC_Collect"], Task::CollectGarbage),
     ("dataloader", &["__next__", "__iter__", "_next_data", "_reset"], Task::LoadData),
@@ -113,6 +115,9 @@ const TASKS: [(&str, &[&str], Task); 18] = [
     ("libnvrtc", &[], Task::Compile),
     ("libnvJitLink", &[], Task::Compile),
     ("libnvidia-ptxjitcompiler", &[], Task::Compile),
+    ("", &["jax::BlockUntilReadyWithCancel", "jax::AwaitBuffersReady"], Task::AwaitDevice),
+    ("", &["jax::PyArray::BlockUntilReady", "block_until_ready"], Task::AwaitDevice),
+    ("array", &["_value"], Task::AwaitDevice),
     ("queue", &["get"], Task::AwaitInput),
     ("queues", &["get"], Task::AwaitInput),
     ("selectors", &["select"], Task::AwaitInput),

@@ -1,7 +1,9 @@
 //! What a thread's stacks add to its spans: causes that look like plain host work or a lock.
 
 use ridgeline_model::text::file_name;
-use ridgeline_model::trace::{DetailId, Frame, Sample, SpanId, SpanKind, StackId, Symbol, TrackId};
+use ridgeline_model::trace::{
+    DetailId, Frame, Sample, Span, SpanId, SpanKind, StackId, Symbol, TrackId,
+};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::frames::Task;
 use rustc_hash::FxHashMap;
@@ -39,7 +41,7 @@ pub(super) fn meanings(trace: &Trace) -> Vec<Meaning> {
             Some(Task::CollectGarbage) => Some(Cause::GarbageCollection),
             Some(Task::LoadData | Task::FetchBatch) => Some(Cause::DataLoading),
             Some(Task::Compile) => Some(Cause::Compilation),
-            Some(Task::AwaitInput) | None => None,
+            Some(Task::AwaitInput | Task::AwaitDevice) | None => None,
         };
         all.push(Meaning {
             user: trace[stack.frame].is_users.then(|| StackId::new(position)).or(outer.user),
@@ -101,6 +103,15 @@ pub(super) fn refine(
     let mut segments =
         overlay(overlay(segments, trace, &loading), trace, &sampled.collect::<Vec<_>>());
     complete_gil_waits(&mut segments, trace);
+    let awaits_device = |wait: &Span| {
+        let stack = trace.stack_at(thread, Nanos(wait.start.0.midpoint(wait.end.0)));
+        stack.is_some_and(|it| meanings[it.index()].task == Some(Task::AwaitDevice))
+    };
+    for segment in segments.iter_mut().filter(|segment| segment.cause == Cause::LockWait) {
+        if segment.span.is_some_and(|id| awaits_device(&trace[id])) {
+            (segment.cause, segment.waits_for_device) = (Cause::Synchronization, true);
+        }
+    }
     segments
 }
 

@@ -171,6 +171,23 @@ fn collecting_garbage_and_compiling_are_no_host_work() {
 }
 
 #[test]
+fn jaxs_wait_for_a_result_is_one_for_the_gpu_and_does_not_hide_the_work_after_it() {
+    let mut sketch = Sketch::new();
+    for start in (0..10).map(|step| step * 65 * MS) {
+        let (launch, end) = (start + 44 * MS, start + 65 * MS);
+        sketch.on("main").state(SpanKind::Running, start..launch);
+        sketch.running(&["main train.py:30", "score train.py:27"], start..launch);
+        sketch.kernel("k", launch..end);
+        sketch.state(SpanKind::BlockedOnFutex, launch..end);
+        sketch.running(&["main train.py:29", "_value jax/_src/array.py:640"], launch..end);
+        sketch.on("callbacks").state(SpanKind::Running, end - MS..end);
+    }
+    let report = sketch.report();
+    let gain = first(&report, Cause::HostWork, "score", 27).gain_ns.unwrap();
+    assert!(gain.share_of(report.devices[0].span_ns) > 0.6, "{gain}");
+}
+
+#[test]
 fn a_frameworks_launching_thread_waits_for_what_the_main_thread_does() {
     let mut sketch = Sketch::new();
     for start in (0..10).map(|step| step * 10 * MS) {
