@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use ridgeline_model::api::{Attachment, RunConfig, RunLog, SourceFile};
-use ridgeline_model::listing::Listing;
+use ridgeline_model::listing::{Listing, PASTED_SOURCE};
 use ridgeline_model::text::file_name;
 use ridgeline_model::{Config, LogLine, Nanos, Value};
 use ridgeline_redact::commands;
@@ -113,14 +113,18 @@ impl Censor {
         SourceFile { name: self.hide_values(name), text: self.hide_values(&file.text) }
     }
 
-    /// A listing with the text of those files that the link would show whole.
+    /// A listing with the text of those files that the link would show whole. An import has no
+    /// other sources than its listing's.
     pub fn listing(&self, listing: Listing, config: Option<&RunConfig>) -> Listing {
-        let shown = config.map(sources).unwrap_or_default();
-        let attached = config.iter().flat_map(|config| &config.attachments);
-        let hidden: Vec<&str> =
-            attached.filter(|it| !shown.contains(it)).map(|it| file_name(&it.name)).collect();
+        let is_shown = |file: &str, config: &RunConfig| {
+            let is_named = |it: &&Attachment| file_name(&it.name) == file_name(file);
+            let (mut named, shown) = (config.attachments.iter().filter(is_named), sources(config));
+            let is_known = file == PASTED_SOURCE || named.clone().next().is_some();
+            is_known && named.all(|it| shown.contains(&it))
+        };
         super::listing::copy(listing, &self.scrubber, |file, text| {
-            (is_source(file) && !hidden.contains(&file_name(file))).then(|| self.hide_values(text))
+            let is_shown = is_source(file) && config.is_none_or(|config| is_shown(file, config));
+            is_shown.then(|| self.hide_values(text))
         })
     }
 

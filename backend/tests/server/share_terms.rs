@@ -38,7 +38,8 @@ fn finished(server: &Server, config: &str, files: &[(&str, &str)], lines: &[&str
     recording.base = config.contains("paired").then(|| Box::new(timed(900.0)));
     let line = |text: &&str| LogLine { time_ns: Nanos(0), text: (*text).to_owned() };
     recording.log = lines.iter().map(line).collect();
-    recording.measurements[0].listings.push(listing(files));
+    let unattached = listing(&[("private.h", "zqzq")]);
+    recording.measurements[0].listings.extend([listing(files), unattached]);
     let runner = FakeRunner::start(server, "one", &["cpu"]);
     runner.deliver(&runner.lease("cpu"), &ridge(&recording)).expect(204);
     id

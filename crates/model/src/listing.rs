@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::text::file_name;
 use crate::units::significant;
 
+/// The file's name for a kernel's source that is pasted into a config.
+pub const PASTED_SOURCE: &str = "source.cu";
+
 /// `GET /runs/{id}/measurements/{index}/source`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -6,12 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use ridgeline_config::kernel::Argument;
 use ridgeline_cuda::{Capability, Cubin, CudaError, Nvrtc, Program, Source};
+use ridgeline_model::listing::PASTED_SOURCE;
 use ridgeline_model::{Params, Value};
 
 use super::signature;
 
-/// What messages call a pasted source.
-const PASTED: &str = "source.cu";
 /// Stands between the defines and the source, which so keeps its own line numbers.
 const FIRST_LINE: &str = "#line 1\n";
 const ERRORS_SHOWN: usize = 5;
@@ -35,7 +34,7 @@ pub fn sources(params: &Params, attachments: &Path) -> Result<Vec<Source>> {
         Ok(source(name.clone(), ridgeline_model::text::decode(&bytes).into_owned()))
     };
     let pasted = params.get("source").and_then(Value::as_text).filter(|it| !it.trim().is_empty());
-    let pasted = pasted.map(|text| Ok(source(PASTED, text.to_owned())));
+    let pasted = pasted.map(|text| Ok(source(PASTED_SOURCE, text.to_owned())));
     pasted.into_iter().chain(list(params, "files").iter().map(attached)).collect()
 }
 
@@ -131,7 +130,7 @@ fn error_in(program: &Program, line: &str) -> Option<String> {
     let wrapped =
         source.text.strip_suffix(signature::PROBE).and_then(|it| it.split_once(FIRST_LINE));
     let own_lines = wrapped.map_or(&*source.text, |(_, own)| own).lines();
-    let name = if file == PASTED { "the source" } else { file };
+    let name = if file == PASTED_SOURCE { "the source" } else { file };
     Some(match own_lines.clone().nth(number.parse::<usize>().ok()?.checked_sub(1)?) {
         Some(code) => {
             format!("line {number} of {name}: {message}\n`{}`", code.trim().replace('`', "'"))
