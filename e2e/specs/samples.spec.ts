@@ -8,7 +8,7 @@ test("one click opens the sample runs, which are accessible in the dark and on a
   await page.emulateMedia({ colorScheme: "dark" });
   await page.goto("/");
   await page.getByRole("button", { name: "Open the sample runs" }).click();
-  await expect(page.getByRole("link", { name: /^NTT .* \(H100 .*, [\d-]{10}\)$/ })).toBeVisible();
+  await expect(page.getByRole("link", { name: /^NTT .* \(H200, [\d-]{10}\)$/ })).toBeVisible();
   const samples = await api.samples();
   const id = (name: RegExp) => samples.find((run) => name.test(run.name))?.id ?? "";
   await expect(page.getByRole("rowheader")).toHaveCount(samples.length);

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -54,7 +55,9 @@ def record(binary: Path, card: str, scratch: Path, out: Path) -> None:
 
         def trace(name: str, title: str, program: list[str], *options: str) -> None:
             named = ["--anonymous", "--name", f"{title} {label}"]
-            report = bench.trace(name, program, *options, *named)
+            # `--anonymous` hides a command's words, and so would the names of these sources.
+            (starter := scratch / "start-sample.sh").write_text(f"exec {shlex.join(program)}")
+            report = bench.trace(name, ["sh", str(starter)], *options, *named)
             shutil.copy(scratch / f"{name}.ridge", out)
             print(f"{name}.ridge: {report['headline']}")
 
