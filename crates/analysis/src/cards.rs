@@ -4,7 +4,7 @@ use ridgeline_model::Arithmetic::{self, Bf16, Fp4, Fp8, Fp16, Fp32, Fp64, Fp64Te
 use ridgeline_model::{Limit, MemoryLevel, PcieLink, Roof, RoofOrigin};
 
 /// Peak TFLOP/s, without sparsity. On GeForce cards the 16-bit peaks are those that accumulate in
-/// FP32, as BF16 must; accumulating in FP16 doubles them. `docs/roofline.md` lists the sources.
+/// FP32, as BF16 must; accumulating in FP16 doubles them. The crate's README lists the sources.
 type Peaks = &'static [(Arithmetic, f64)];
 
 #[rustfmt::skip]

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use ridgeline_model::{Nanos, Recording, Report};
+use rustc_hash::FxHashSet;
 
 use super::{Analysis, Options};
 use crate::ranks::{self, Member};
@@ -33,7 +34,9 @@ impl AllRanks {
     /// Takes each rank with what must be added to its times, and the new positions of its hosts.
     pub fn new<'a>(ranks: impl IntoIterator<Item = (RankDigest, (Nanos, &'a [u32]))>) -> Self {
         let (mut members, mut owners) = (Vec::new(), Vec::new());
+        let mut without_gpu = Vec::new();
         for (at, (RankDigest(own), (offset, hosts))) in ranks.into_iter().enumerate() {
+            without_gpu.extend(own.is_empty().then_some(at));
             for mut member in own {
                 member.place(offset, hosts);
                 members.push(member);
@@ -46,7 +49,7 @@ impl AllRanks {
         let patient = (1..order.len()).min_by_key(|at| Reverse(members[order[*at]].wait_ns()));
         patient.into_iter().for_each(|at| order[1..=at].rotate_right(1));
         let mut most_telling = Vec::new();
-        for owner in order.into_iter().map(|at| owners[at]) {
+        for owner in order.into_iter().map(|at| owners[at]).chain(without_gpu) {
             most_telling.extend((!most_telling.contains(&owner)).then_some(owner));
         }
         members.sort_by_key(|member| member.place);
@@ -68,8 +71,10 @@ impl AllRanks {
         report.ranks = ranks::report(&self.members, recording.trace.world_size);
         report.collectives = ranks::table(&self.members);
         (report.headline, report.figure) = super::headline::write(recording, report);
-        let in_graph = self.members.iter().filter(|it| own(it).is_some());
-        let mut in_graph: Vec<u32> = in_graph.filter_map(|member| member.rank).collect();
+        let trace = &recording.trace;
+        let tracks: FxHashSet<_> = trace.spans.iter().map(|span| span.track).collect();
+        let mut in_graph: Vec<u32> =
+            tracks.into_iter().filter_map(|track| trace[trace[track].process].rank).collect();
         in_graph.sort_unstable();
         in_graph.dedup();
         report.warnings.push(format!(

@@ -31,7 +31,7 @@ pub fn plain_name(symbol: &str) -> String {
 /// A Cython function's name after its class or module. Each scope is written after its length, and
 /// the function after that or a serial number.
 fn cython_name(symbol: &str) -> Option<String> {
-    let prefixes = ["__pyx_pw_", "__pyx_pf_", "__pyx_f_"];
+    let prefixes = ["__pyx_pw_", "__pyx_pf_", "__pyx_f_", "__pyx_getprop_"];
     let (mut rest, mut scope) = (prefixes.iter().find_map(|it| symbol.strip_prefix(it))?, None);
     loop {
         let name = rest.trim_start_matches(|letter: char| letter.is_ascii_digit());
