@@ -40,7 +40,7 @@ pub fn Welcome() -> impl IntoView {
                 <Offer
                     glyph=Glyph::Chart
                     title="See real results"
-                    text="Timelines, rooflines and findings that were recorded on an H100."
+                    text="Timelines, rooflines and findings that were recorded on an H200."
                 >
                     <OpenSamples />
                 </Offer>

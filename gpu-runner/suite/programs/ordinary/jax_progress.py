@@ -27,7 +27,7 @@ def report(mean: jax.Array) -> None:
 def main() -> None:
     rng, step = np.random.default_rng(0), jax.jit(advance)
     state, earlier = jnp.ones((SIDE, SIDE)), jnp.zeros(())
-    for _ in timed(range(STEPS), lambda: earlier.block_until_ready()):
+    for _ in timed(range(STEPS)):
         state, mean = step(state, draw_noise(rng))
         report(earlier if FIXED else mean)
         earlier = mean
