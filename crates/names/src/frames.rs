@@ -96,11 +96,13 @@ pub enum Task {
     AwaitInput,
     /// Waits for the GPU with no call into CUDA, as JAX does until a callback wakes it.
     AwaitDevice,
+    /// Has PyTorch's autograd threads run a backward pass.
+    RunBackward,
 }
 
 /// A file's or module's name up to its first dot, or "" for any; functions, or none for any.
 #[rustfmt::skip]
-const TASKS: [(&str, &[&str], Task); 21] = [
+const TASKS: [(&str, &[&str], Task); 22] = [
     ("", &[TAKE_GIL], Task::TakeGil),
     ("", &[COLLECT_GARBAGE, "_PyGC_Collect", "PyGC_Collect"], Task::CollectGarbage),
     ("dataloader", &["__next__", "__iter__", "_next_data", "_reset"], Task::LoadData),
@@ -118,6 +120,7 @@ const TASKS: [(&str, &[&str], Task); 21] = [
     ("", &["jax::BlockUntilReadyWithCancel", "jax::AwaitBuffersReady"], Task::AwaitDevice),
     ("", &["jax::PyArray::BlockUntilReady", "block_until_ready"], Task::AwaitDevice),
     ("array", &["_value"], Task::AwaitDevice),
+    ("graph", &["_engine_run_backward"], Task::RunBackward),
     ("queue", &["get"], Task::AwaitInput),
     ("queues", &["get"], Task::AwaitInput),
     ("selectors", &["select"], Task::AwaitInput),

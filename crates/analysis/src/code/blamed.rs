@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ridgeline_model::trace::{ProcessId, Sample, Span, SpanKind, StackId, TrackId, TrackKind};
 use ridgeline_model::{Cause, Nanos, TimeRange};
 use ridgeline_names::frames::Task;
+use ridgeline_names::ranges::is_autograd;
 
 use crate::host::Host;
 use crate::stalls::Stall;
@@ -19,6 +20,8 @@ pub(crate) struct Blamed<'a> {
     users_threads: BTreeMap<ProcessId, Vec<TrackId>>,
     /// The threads that make batches for a data loader.
     fetchers: Vec<TrackId>,
+    /// Each process's samples of the user's calls for a backward pass, in order.
+    backward: BTreeMap<ProcessId, Vec<Sample>>,
 }
 
 impl<'a> Blamed<'a> {
@@ -37,7 +40,15 @@ impl<'a> Blamed<'a> {
             threads.sort_by_key(|id| trace[*id].id != trace[*process].pid);
             threads.truncate(MOST_THREADS);
         }
-        Self { host, users_threads, fetchers }
+        let mut backward = BTreeMap::<_, Vec<Sample>>::new();
+        for sample in &trace.samples {
+            let meaning = host.meaning(sample.stack);
+            if meaning.user.is_some() && meaning.task == Some(Task::RunBackward) {
+                backward.entry(trace[sample.track].process).or_default().push(*sample);
+            }
+        }
+        backward.values_mut().for_each(|samples| samples.sort_by_key(|it| it.range.end));
+        Self { host, users_threads, fetchers, backward }
     }
 
     /// The stack that made a host span, or that launched device work.
@@ -51,7 +62,20 @@ impl<'a> Blamed<'a> {
             _ => (call.track, call.start),
         };
         let own = call.stack.or_else(|| trace.stack_at(thread, time));
-        own.filter(|it| self.is_users(*it)).or_else(|| self.on_behalf(thread, time)).or(own)
+        let asking = || self.backward_call(thread, time).or_else(|| self.on_behalf(thread, time));
+        own.filter(|it| self.is_users(*it)).or_else(asking).or(own)
+    }
+
+    /// The call that an autograd thread works for. A pass is often queued between two samples, so
+    /// this is the nearest sample of such a call, and not the one at that time.
+    fn backward_call(&self, thread: TrackId, time: Nanos) -> Option<StackId> {
+        let track = &self.host.trace[thread];
+        track.name.as_deref().filter(|name| is_autograd(name))?;
+        let samples = self.backward.get(&track.process)?;
+        let next = samples.partition_point(|sample| sample.range.end <= time);
+        let distance = |it: &&Sample| (it.range.start - time).max(time - it.range.end);
+        let around = samples[next.saturating_sub(1)..].iter().take(2);
+        around.min_by_key(distance).map(|sample| sample.stack)
     }
 
     /// Divides a stall among the stacks that are to blame for it. Time with no stack is left out.

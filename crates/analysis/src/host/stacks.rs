@@ -41,7 +41,7 @@ pub(super) fn meanings(trace: &Trace) -> Vec<Meaning> {
             Some(Task::CollectGarbage) => Some(Cause::GarbageCollection),
             Some(Task::LoadData | Task::FetchBatch) => Some(Cause::DataLoading),
             Some(Task::Compile) => Some(Cause::Compilation),
-            Some(Task::AwaitInput | Task::AwaitDevice) | None => None,
+            Some(Task::AwaitInput | Task::AwaitDevice | Task::RunBackward) | None => None,
         };
         all.push(Meaning {
             user: trace[stack.frame].is_users.then(|| StackId::new(position)).or(outer.user),

@@ -188,6 +188,21 @@ fn jaxs_wait_for_a_result_is_one_for_the_gpu_and_does_not_hide_the_work_after_it
 }
 
 #[test]
+fn a_backward_pass_that_no_sample_caught_has_the_line_of_the_nearest_that_one_did() {
+    let mut sketch = Sketch::new();
+    let backward = ["main train.py:28", "_engine_run_backward torch/autograd/graph.py:829"];
+    sketch.on("main").running(&backward, 0..2 * MS);
+    sketch.running(&["main train.py:30"], 2 * MS..30 * MS);
+    sketch.on("pt_autograd_0").kernel("first", MS..10 * MS);
+    sketch.kernel("second", 11 * MS..20 * MS);
+    let lines = sketch.report().gpu_time.lines;
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|it| (&*it.name, it.count))),
+        [("train.py:28 main", 2)]
+    );
+}
+
+#[test]
 fn a_frameworks_launching_thread_waits_for_what_the_main_thread_does() {
     let mut sketch = Sketch::new();
     for start in (0..10).map(|step| step * 10 * MS) {

@@ -16,8 +16,9 @@ use ridgeline_model::text::listed;
 use ridgeline_model::trace::{FrameId, Span, SpanId, SpanKind, StackId, Symbol};
 use ridgeline_model::units::{counted, percent};
 use ridgeline_model::{Cause, Culprit, Nanos};
+use ridgeline_names::frames::Task;
 use ridgeline_names::operations::Operation;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blame::densest;
 use super::evidence::{Details, Device};
@@ -203,9 +204,12 @@ impl Fault<'_> {
             stack.reverse();
             Some(Culprit { frame: trace.code_frame(frame), ns, stack })
         };
-        leading(&self.fixed, |kernel| line(stack(kernel)?))
-            .into_iter()
-            .filter_map(culprit)
-            .collect()
+        // A line that only asks for a backward pass is not the one to change.
+        let is_forward = |it: &StackId| device.host.meaning(*it).task != Some(Task::RunBackward);
+        let stacks = self.fixed.iter().filter_map(|(kernel, _)| stack(kernel));
+        let forward: FxHashSet<FrameId> = stacks.filter(is_forward).filter_map(line).collect();
+        let is_named = |line: &FrameId| forward.is_empty() || forward.contains(line);
+        let lines = leading(&self.fixed, |kernel| line(stack(kernel)?).filter(is_named));
+        lines.into_iter().filter_map(culprit).collect()
     }
 }
