@@ -179,7 +179,10 @@ fn jaxs_wait_for_a_result_is_one_for_the_gpu_and_does_not_hide_the_work_after_it
         sketch.running(&["main train.py:30", "score train.py:27"], start..launch);
         sketch.kernel("k", launch..end);
         sketch.state(SpanKind::BlockedOnFutex, launch..end);
-        sketch.running(&["main train.py:29", "_value jax/_src/array.py:640"], launch..end);
+        sketch.running(
+            &["main train.py:29", "_value /env/site-packages/jax/_src/array.py:640"],
+            launch..end,
+        );
         sketch.on("callbacks").state(SpanKind::Running, end - MS..end);
     }
     let report = sketch.report();
