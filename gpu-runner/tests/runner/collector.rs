@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ridgeline_model::Recording;
-use ridgeline_model::trace::{Migration, SpanKind};
+use ridgeline_model::trace::{EdgeKind, Migration, SpanId, SpanKind};
 
 use crate::trace::{compile, names, trace};
 
@@ -80,4 +80,27 @@ fn a_refusal_to_record_migrations_costs_nothing_else() {
     let (_, recording) = trace(&["--", &PROGRAM, "managed-refused"]);
     assert_eq!(names(&recording.trace, SpanKind::Kernel).len(), 7);
     assert!(recording.warnings[0].contains("page migrations"), "{:?}", recording.warnings);
+}
+
+#[test]
+fn events_waits_and_a_graphs_nodes_become_edges() {
+    let (_, Recording { trace, .. }) = trace(&["--", &PROGRAM, "streams"]);
+    let place = |id: SpanId| {
+        (trace.name(&trace[id]), trace[id].launch.map(|_| &*trace[trace[id].track].id))
+    };
+    let edges: Vec<_> =
+        trace.edges.iter().map(|it| (place(it.from), place(it.to), it.kind)).collect();
+    let [first, second] = ["1", "2"].map(|stream| ("tick()", Some(stream)));
+    let expected = [
+        (("cudaLaunchKernel", None), second, EdgeKind::Capture),
+        (first, second, EdgeKind::Event),
+        (second, ("cudaStreamSynchronize", None), EdgeKind::HostWait),
+    ];
+    assert_eq!(edges, expected);
+}
+
+#[test]
+fn a_windows_end_switches_off_the_callbacks_of_launches_and_not_that_of_a_wait_in_progress() {
+    let (output, _) = trace(&["--profiler-api", "--", &PROGRAM, "waiting"]);
+    assert!(output.status.success(), "{output:?}");
 }
