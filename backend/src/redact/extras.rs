@@ -116,9 +116,10 @@ impl Censor {
     /// A listing with the text of those files that the link would show whole. An import has no
     /// other sources than its listing's.
     pub fn listing(&self, listing: Listing, config: Option<&RunConfig>) -> Listing {
+        let shown = config.map(sources).unwrap_or_default();
         let is_shown = |file: &str, config: &RunConfig| {
             let is_named = |it: &&Attachment| file_name(&it.name) == file_name(file);
-            let (mut named, shown) = (config.attachments.iter().filter(is_named), sources(config));
+            let mut named = config.attachments.iter().filter(is_named);
             let is_known = file == PASTED_SOURCE || named.clone().next().is_some();
             is_known && named.all(|it| shown.contains(&it))
         };

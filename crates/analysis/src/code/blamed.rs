@@ -7,7 +7,7 @@ use ridgeline_model::{Cause, Nanos, TimeRange};
 use ridgeline_names::frames::Task;
 use ridgeline_names::ranges::is_autograd;
 
-use crate::host::Host;
+use crate::host::{Host, middle};
 use crate::stalls::Stall;
 
 /// How many of a process's threads, or of a trace's loader workers, are looked at for one stall.
@@ -172,10 +172,6 @@ impl<'a> Blamed<'a> {
     fn is_users(&self, stack: StackId) -> bool {
         self.host.meaning(stack).user.is_some()
     }
-}
-
-fn middle(span: &Span) -> Nanos {
-    Nanos(span.start.0.midpoint(span.end.0))
 }
 
 fn overlap(sample: &Sample, range: TimeRange) -> Nanos {

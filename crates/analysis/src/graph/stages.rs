@@ -8,7 +8,7 @@ use ridgeline_model::{Cause, Nanos, TimeRange};
 use rustc_hash::FxHashMap;
 
 use super::{Graph, Kind, Node};
-use crate::host::{Host, ThreadStates};
+use crate::host::{Host, ThreadStates, middle};
 use crate::intervals::Intervals;
 
 /// The share of the window that a stage must run, and the share that it must wait for its queue.
@@ -53,7 +53,7 @@ fn waits_for_a_queue(host: &Host, states: &ThreadStates, range: TimeRange) -> bo
     let for_queue = |id: &SpanId| {
         let wait = Some(&trace[*id])
             .filter(|it| FutexWait::of(trace, it) == Some(FutexWait::Condition))?;
-        let stack = trace.stack_at(states.thread, Nanos(wait.start.0.midpoint(wait.end.0)))?;
+        let stack = trace.stack_at(states.thread, middle(wait))?;
         let meaning = host.meaning(stack);
         let is_users = meaning.user.is_some() && meaning.cause != Some(Cause::GilContention);
         wait.range().intersect(range).filter(|_| is_users).map(TimeRange::duration)

@@ -15,6 +15,7 @@ mod stretches;
 
 pub(crate) use budget::WorkBudget;
 pub(crate) use load::busy_counters;
+pub(crate) use stacks::middle;
 pub(crate) use states::{States, ThreadStates};
 
 use std::sync::OnceLock;

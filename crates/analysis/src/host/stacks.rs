@@ -67,6 +67,11 @@ pub(super) fn cover(segments: &mut Vec<Segment>, samples: &[Sample]) {
     }
 }
 
+/// The time at which a sample is surest to be of a call or a wait.
+pub(crate) fn middle(span: &Span) -> Nanos {
+    Nanos(span.start.0.midpoint(span.end.0))
+}
+
 /// All of a thread's samples.
 pub(super) fn samples(trace: &Trace, thread: TrackId) -> &[Sample] {
     trace.samples_of(thread, TimeRange::new(Nanos(i64::MIN), Nanos(i64::MAX)))
@@ -104,7 +109,7 @@ pub(super) fn refine(
         overlay(overlay(segments, trace, &loading), trace, &sampled.collect::<Vec<_>>());
     complete_gil_waits(&mut segments, trace);
     let awaits_device = |wait: &Span| {
-        let stack = trace.stack_at(thread, Nanos(wait.start.0.midpoint(wait.end.0)));
+        let stack = trace.stack_at(thread, middle(wait));
         stack.is_some_and(|it| meanings[it.index()].task == Some(Task::AwaitDevice))
     };
     for segment in segments.iter_mut().filter(|segment| segment.cause == Cause::LockWait) {
