@@ -38,7 +38,7 @@ pub fn read(device: &Device) -> Telemetry {
 /// Whether a process other than this one and its children computes on the device now.
 pub(crate) fn is_in_use(device: &Device) -> bool {
     let pids = nvml::handle(device).and_then(|gpu| processes::pids_on(&gpu)).unwrap_or_default();
-    processes::Processes::among(&pids, &pids).others > 0
+    processes::Processes::among(&pids, &pids, &mut Default::default()).others > 0
 }
 
 fn read_gpu(gpu: &nvml::Handle) -> Telemetry {

@@ -1,5 +1,7 @@
 //! Which processes compute on a GPU, and which of those are not ours.
 
+use std::collections::BTreeSet;
+
 use super::nvml::Handle;
 
 /// How many processes compute on a GPU.
@@ -12,17 +14,16 @@ pub(super) struct Processes {
 
 impl Processes {
     /// In a container NVML's ids may name no process here. Those are others if `before` has them.
-    pub fn among(pids: &[u32], before: &[u32]) -> Self {
+    /// `ours` remembers descendants, since one that outlives its parent gets another.
+    pub fn among(pids: &[u32], before: &[u32], ours: &mut BTreeSet<u32>) -> Self {
+        ours.retain(|pid| pids.contains(pid));
         let is_other = |pid: &&u32| match descends_from_this_process(**pid) {
-            Some(ours) => !ours,
+            _ if ours.contains(pid) => false,
+            Some(true) => !ours.insert(**pid),
+            Some(false) => true,
             None => before.contains(pid),
         };
         Self { all: pids.len() as u32, others: pids.iter().filter(is_other).count() as u32 }
-    }
-
-    /// The higher of each count.
-    pub fn most(self, other: Self) -> Self {
-        Self { all: self.all.max(other.all), others: self.others.max(other.others) }
     }
 }
 
@@ -59,9 +60,17 @@ mod tests {
     }
 
     #[test]
+    fn an_orphan_stays_ours_until_it_leaves_the_gpu() {
+        let adopted = std::os::unix::process::parent_id();
+        let mut ours = BTreeSet::from([adopted]);
+        let mut others = |pids: &[u32]| Processes::among(pids, &[adopted], &mut ours).others;
+        assert_eq!([others(&[adopted]), others(&[]), others(&[adopted])], [0, 0, 1]);
+    }
+
+    #[test]
     fn an_unseen_process_is_another_only_if_it_came_first() {
         let (ours, early, late) = (std::process::id(), u32::MAX, u32::MAX - 1);
-        let counts = Processes::among(&[ours, early, late], &[ours, early]);
+        let counts = Processes::among(&[ours, early, late], &[ours, early], &mut BTreeSet::new());
         assert_eq!(counts, Processes { all: 3, others: 1 });
     }
 }

@@ -3,7 +3,7 @@
 use ridgeline_analysis::cost::mean_over;
 use ridgeline_analysis::stats::median;
 use ridgeline_model::trace::{Counter, CounterKind};
-use ridgeline_model::{Gpu, PcieLink, TimeRange};
+use ridgeline_model::{Gpu, Nanos, PcieLink, TimeRange};
 
 use super::processes::Processes;
 
@@ -17,8 +17,8 @@ pub struct Readings {
     pub(super) corrected_ecc_errors: Option<u64>,
     pub(super) uncorrected_ecc_errors: Option<u64>,
     pub(super) xid_errors: Vec<u32>,
-    /// The most at one time.
-    pub(super) processes: Option<Processes>,
+    /// From when on the GPU had which processes.
+    pub(super) processes: Vec<(Nanos, Processes)>,
 }
 
 impl Readings {
@@ -52,26 +52,46 @@ impl Readings {
         gpu.corrected_ecc_errors = self.corrected_ecc_errors;
         gpu.uncorrected_ecc_errors = self.uncorrected_ecc_errors;
         gpu.xid_errors.clone_from(&self.xid_errors);
-        gpu.other_processes = self.processes.map(|counts| counts.others);
+        gpu.other_processes = self.most_others(busy);
+    }
+
+    /// The most other processes at one time in `windows`, or at any time if there are none.
+    fn most_others(&self, windows: &[TimeRange]) -> Option<u32> {
+        let last_by = |time: Nanos| self.processes.partition_point(|it| it.0 <= time).max(1) - 1;
+        let during = |it: &TimeRange| self.processes.get(last_by(it.start)..=last_by(it.end));
+        let all = windows.is_empty().then_some(&self.processes[..]);
+        windows.iter().filter_map(during).chain(all).flatten().map(|(_, it)| it.others).max()
     }
 
     /// Whether work that runs one process at a time had company. Two processes prove it even in a
     /// container, where a late one cannot be told from ours.
     pub(crate) fn had_company(&self) -> bool {
-        self.processes.is_some_and(|counts| counts.others > 0 || counts.all > 1)
+        self.processes.iter().any(|(_, counts)| counts.others > 0 || counts.all > 1)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use ridgeline_model::Nanos;
-
     use super::*;
 
     fn clock(points: &[(i64, f64)]) -> Readings {
         let mut counter = Counter::new(CounterKind::SmClock);
         counter.points = points.iter().map(|(at, mhz)| (Nanos(*at), mhz * 1e6)).collect();
         Readings { series: vec![counter], ..Readings::default() }
+    }
+
+    #[test]
+    fn a_neighbour_counts_only_if_it_was_there_during_the_work() {
+        let at = |(time, others)| (Nanos(time), Processes { all: others + 1, others });
+        let processes = [(10, 1), (20, 0), (50, 2)].map(at).to_vec();
+        let readings = Readings { processes, ..Readings::default() };
+        let others =
+            |(start, end)| readings.most_others(&[TimeRange::new(Nanos(start), Nanos(end))]);
+        assert_eq!([(0, 5), (15, 30), (25, 45), (25, 60)].map(others), [1, 1, 0, 2].map(Some));
+        assert_eq!(
+            (readings.most_others(&[]), Readings::default().most_others(&[])),
+            (Some(2), None)
+        );
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Threads that read a GPU's sensors while something runs on it.
 
+use std::collections::BTreeSet;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -108,8 +109,8 @@ impl Health {
     }
 
     fn run(self, stop: &Receiver<()>) -> Readings {
-        let mut readings = Readings::default();
-        let check = || self.check(&mut readings);
+        let (mut readings, mut own_pids) = (Readings::default(), BTreeSet::new());
+        let check = || self.check(&mut readings, &mut own_pids);
         readings.series = poll(&self.gpu, &TRAFFIC, TRAFFIC_PERIOD, stop, check);
         let after = ecc_errors(&self.gpu);
         let added = |kind: usize| after[kind]?.checked_sub(self.ecc_errors_before[kind]?);
@@ -118,12 +119,14 @@ impl Health {
         readings
     }
 
-    fn check(&self, readings: &mut Readings) {
+    fn check(&self, readings: &mut Readings, own_pids: &mut BTreeSet<u32>) {
         let links = [readings.link, nvml::working_link(&self.gpu)].into_iter().flatten();
         readings.link = links.max_by_key(|link| (link.generation, link.width));
 
-        let now = pids_on(&self.gpu).map(|pids| Processes::among(&pids, &self.pids_before));
-        readings.processes = readings.processes.into_iter().chain(now).reduce(Processes::most);
+        let now =
+            pids_on(&self.gpu).map(|pids| Processes::among(&pids, &self.pids_before, own_pids));
+        readings.processes.extend(now.map(|counts| (unix_now(), counts)));
+        readings.processes.dedup_by_key(|(_, counts)| *counts);
 
         for xid in self.faults.iter().flat_map(nvml::new_xids) {
             if !readings.xid_errors.contains(&xid) {
