@@ -67,10 +67,18 @@ impl KernelProfile {
         // The profiler and the trace spell a kernel's parameters and template arguments differently.
         let key =
             |it: &KernelUse| (bare_kernel(&it.name).to_owned(), it.shape.grid, it.shape.block);
+        let mut unmatched: Vec<usize> = (0..self.kernels.len()).collect();
         for new in later.kernels {
-            let mut alike = self.kernels.iter_mut().filter(|known| key(known) == key(&new));
-            match alike.find(|known| known.counters.is_empty()) {
-                Some(known) => known.counters = new.counters,
+            let alike = unmatched.iter().copied().filter(|at| key(&self.kernels[*at]) == key(&new));
+            let differs = |at: &usize| {
+                let known = &self.kernels[*at];
+                (known.name != new.name, known.shape.registers != new.shape.registers)
+            };
+            match alike.min_by_key(differs) {
+                Some(at) => {
+                    unmatched.retain(|other| *other != at);
+                    self.kernels[at].counters = new.counters;
+                }
                 None => self.kernels.push(new),
             }
         }
@@ -106,6 +114,23 @@ mod tests {
         }
         let kernels = KernelProfile::of_trace(&builder.finish(), &[]).kernels;
         assert_eq!(kernels.iter().map(|it| it.shape.blocks()).collect::<Vec<_>>(), [64, 1]);
+    }
+
+    #[test]
+    fn instances_of_one_template_stay_apart_and_are_told_by_their_registers() {
+        let kernel = |name: &str, registers, waves: Option<f64>| KernelUse {
+            name: name.to_owned(),
+            shape: LaunchShape { registers: Some(registers), ..LaunchShape::default() },
+            counters: Vec::from_iter(waves.map(|it| Metric::new(Metric::WAVES, it, Unit::Count))),
+            ..KernelUse::default()
+        };
+        let of = |kernels| KernelProfile { kernels, ..KernelProfile::default() };
+        let mut profile = KernelProfile::default();
+        profile.extend(of(vec![kernel("each<Mul>", 32, None), kernel("each<Silu>", 24, None)]));
+        profile
+            .extend(of(vec![kernel("each<b>", 24, Some(2.0)), kernel("each<a>", 32, Some(1.0))]));
+        let expected = [kernel("each<Mul>", 32, Some(1.0)), kernel("each<Silu>", 24, Some(2.0))];
+        assert_eq!(profile.kernels, expected);
     }
 
     #[test]
