@@ -82,11 +82,12 @@ fn gpu(info: DeviceInfo) -> Device {
     }
 }
 
-/// The share of a CPU that a process may use is part of its identity, since the roofs differ.
+/// The share of a CPU that a process may use is part of its identity, since the roofs differ. So is
+/// a debug build, whose roofs are lower.
 fn cpu(host: &Host) -> Device {
     let allowed = host.affinity.as_ref().map(Vec::len);
     let identity = format!("{:?}", (&host.name, &host.cpu, allowed, host.cpu_quota));
-    let digest = Sha256::digest(identity);
+    let digest = Sha256::digest(identity + if cfg!(debug_assertions) { "debug" } else { "" });
     Device {
         kind: DeviceKind::Cpu,
         ordinal: 0,
