@@ -15,9 +15,13 @@ pub fn paragraph(lead: &str, text: &str) -> String {
     textwrap::fill(&plain(text), options.break_words(false))
 }
 
-/// One paragraph for each text, under a title; nothing where there are none.
+/// An item for each text, with its lines kept apart, under a title; nothing where there are none.
 pub fn bullets(title: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let lines: Vec<String> = texts.into_iter().map(|text| paragraph("- ", text.as_ref())).collect();
+    let mut lines = Vec::new();
+    for text in texts {
+        let leads = std::iter::once("- ").chain(std::iter::repeat("  "));
+        lines.extend(leads.zip(text.as_ref().lines()).map(|(lead, line)| paragraph(lead, line)));
+    }
     if lines.is_empty() { String::new() } else { format!("{title}\n{}", lines.join("\n")) }
 }
 
