@@ -65,8 +65,8 @@ pub struct Traced {
     pub trace: Trace,
     /// The part of the time that was captured, if the window ever opened.
     pub captured: Option<TimeRange>,
-    /// Whether any process started CUDA.
-    pub used_cuda: bool,
+    /// How many processes started CUDA under the tracer.
+    pub cuda_processes: u64,
     /// What is missing from it, and why.
     pub warnings: Vec<String>,
 }
@@ -192,7 +192,7 @@ impl Recorder {
         Ok(Traced {
             trace: builder.finish(),
             captured: (!window.captured.is_empty()).then(|| window.place(window.captured.clone())),
-            used_cuda: notes.cuda_processes > 0,
+            cuda_processes: notes.cuda_processes,
             warnings,
         })
     }

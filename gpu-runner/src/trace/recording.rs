@@ -1,15 +1,20 @@
 //! Makes a recording of a trace: its header, the reasons for what it lacks, and the GPUs' telemetry.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-use ridgeline_model::trace::{DeviceId, Process};
+use ridgeline_model::text::file_name;
+use ridgeline_model::trace::{DeviceId, Process, ProcessId, Sample};
 use ridgeline_model::{Device, Header, Nanos, Recording, Source, TimeRange, Trace};
 
 use super::recorder::CUDA_INJECTION;
 use super::{Capture, Traced, Trigger};
 use crate::environment;
 use crate::telemetry::Readings;
+
+/// A process that has spent less time in the driver may not have got to loading the tracer.
+const STARTING_CUDA: Nanos = Nanos(1_000_000_000);
 
 /// What is being traced.
 pub struct Subject<'a> {
@@ -68,7 +73,7 @@ fn note_rank(trace: &mut Trace, program: u32) {
     }
 }
 
-/// Why a trace shows nothing of a GPU, where the reason is not CUPTI's.
+/// Why a trace shows nothing of a GPU, or not all, where the reason is not CUPTI's.
 fn explain_absence(traced: &Traced, capture: &Capture, has_no_gpu: bool) -> Option<String> {
     const HOST_ONLY: &str = "so only host threads and NVTX ranges were recorded.";
     let after = if capture.delay.is_zero() { "" } else { " after the delay" };
@@ -83,13 +88,31 @@ fn explain_absence(traced: &Traced, capture: &Capture, has_no_gpu: bool) -> Opti
             format!("Nothing was recorded: no NVTX range named `{name}` began{after}.")
         }
         (None, Trigger::Standby) => "Nothing was recorded: the capture ended too soon.".to_owned(),
-        _ if traced.used_cuda => return None,
+        _ if traced.cuda_processes > 0 => return untraced_processes(traced),
         _ if has_no_gpu => format!("No GPU can be used here, {HOST_ONLY}"),
         _ => format!(
             "The program did not start CUDA before the recording ended, or did so in a container or \
              with its environment cleared, {HOST_ONLY}"
         ),
     })
+}
+
+/// The driver's threads show in the samples of a process that the tracer was not loaded into.
+fn untraced_processes(Traced { trace, cuda_processes, .. }: &Traced) -> Option<String> {
+    let in_driver = |sample: &&Sample| {
+        let mut modules = trace.frames_of(sample.stack).filter_map(|frame| trace[frame].module);
+        modules.any(|module| file_name(&trace[module]).starts_with("libcuda.so"))
+    };
+    let mut times: BTreeMap<ProcessId, Nanos> = BTreeMap::new();
+    for sample in trace.samples.iter().filter(in_driver) {
+        *times.entry(trace[sample.track].process).or_default() += sample.range.duration();
+    }
+    let seen = times.values().filter(|time| **time >= STARTING_CUDA).count() as u64;
+    let untraced = seen.checked_sub(*cuda_processes).filter(|count| *count > 0)?;
+    Some(format!(
+        "The GPU work of {untraced} of {seen} processes that use CUDA was not recorded. Start them \
+         with the program's whole environment, or trace each with a command of its own."
+    ))
 }
 
 fn other_profiler(injected: Option<OsString>) -> Option<String> {
@@ -134,5 +157,38 @@ fn add_conditions(
             counter.points.iter_mut().for_each(|(time, _)| *time -= origin);
             trace.counters.extend((!counter.points.is_empty()).then_some(counter));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ridgeline_model::trace::{Frame, Language, TraceBuilder, TrackKind};
+
+    use super::*;
+
+    #[test]
+    fn a_process_with_the_drivers_threads_and_no_tracer_is_missed_aloud() {
+        let mut builder = TraceBuilder::default();
+        for (pid, module) in [("1", "libcuda.so.580"), ("2", "libcuda.so.580"), ("3", "libc.so.6")]
+        {
+            let process = builder.process(0, pid);
+            let track = builder.track(process, TrackKind::Thread, pid);
+            let (function, module) = (builder.intern("0x10"), Some(builder.intern(module)));
+            let (file, line, language) = (None, None, Language::Native);
+            let frame =
+                builder.frame(Frame { function, file, line, module, language, is_users: false });
+            let (range, stack) =
+                (TimeRange::new(Nanos::ZERO, STARTING_CUDA), builder.stack(None, frame));
+            builder.trace.samples.push(Sample { track, range, stack });
+        }
+        let mut traced = Traced {
+            trace: builder.finish(),
+            captured: None,
+            cuda_processes: 2,
+            warnings: Vec::new(),
+        };
+        assert_eq!(untraced_processes(&traced), None);
+        traced.cuda_processes = 1;
+        assert!(untraced_processes(&traced).unwrap().contains("1 of 2 processes"));
     }
 }

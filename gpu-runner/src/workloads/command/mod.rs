@@ -118,7 +118,7 @@ fn trace(case: &mut Case, mut program: Command) -> Result<()> {
     let warnings = &mut case.output.warnings;
     warnings.extend(traced.warnings);
     warnings.extend(outcome.err().map(|error| format!("In the traced run, {error:#}.")));
-    if device.kind == DeviceKind::Cuda && !traced.used_cuda {
+    if device.kind == DeviceKind::Cuda && traced.cuda_processes == 0 {
         warnings.push(
             "The program did not start CUDA, so its timeline shows only the host.".to_owned(),
         );
