@@ -1,6 +1,6 @@
 //! Small parts of sentences.
 
-use ridgeline_model::kernel_name::{bare_kernel, short_kernel};
+use ridgeline_model::kernel_name::{bare_kernel, short_function, short_kernel};
 use ridgeline_model::text::{listed, shorten};
 use ridgeline_model::units::{counted, percent};
 use ridgeline_model::{CodeFrame, Limit, Params, Value};
@@ -28,9 +28,14 @@ pub(crate) fn quoted(name: &str) -> String {
     format!("`{}`", shorten(name, NAME_CHARS))
 }
 
+/// "`collate`".
+pub(crate) fn function_name(frame: &CodeFrame) -> String {
+    quoted(&short_function(&frame.function, NAME_CHARS))
+}
+
 /// "`collate` (train.py:88)".
 pub(crate) fn located(frame: &CodeFrame) -> String {
-    quoted(&frame.function) + &clause(" (", frame.place().map(|it| shorten(&it, NAME_CHARS)), ")")
+    function_name(frame) + &clause(" (", frame.place().map(|it| shorten(&it, NAME_CHARS)), ")")
 }
 
 /// `text` between two fixed parts, or nothing at all where there is no text.

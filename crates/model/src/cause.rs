@@ -19,7 +19,7 @@ pub enum Cause {
     Synchronization,
     /// Launching work takes longer than the work.
     LaunchOverhead,
-    /// The launching thread was computing, or reading its input.
+    /// The launching thread was computing or reading its input, or waited for a thread that was.
     HostWork,
     /// The launching thread waited for a data loader, or ran one.
     DataLoading,
@@ -27,7 +27,9 @@ pub enum Cause {
     GilContention,
     /// Python's garbage collector ran.
     GarbageCollection,
-    /// The launching thread waited for a lock, or to be given work.
+    /// The launching thread waited for input that no part of the program was making.
+    NoWork,
+    /// The launching thread waited for a lock.
     LockWait,
     /// The launching thread waited for other threads to arrive.
     BarrierWait,
@@ -89,11 +91,13 @@ pub enum Cause {
     LayoutConversion,
     /// A kernel's last wave leaves most multiprocessors idle.
     WaveQuantization,
+    /// A kernel's variants are timed against each other while the program runs.
+    Autotuning,
 }
 
 impl Cause {
     /// The causes among which time with no kernel running is divided.
-    pub const STALLS: [Self; 15] = [
+    pub const STALLS: [Self; 16] = [
         Self::PageableTransfer,
         Self::Transfer,
         Self::PageMigration,
@@ -104,6 +108,7 @@ impl Cause {
         Self::DataLoading,
         Self::GilContention,
         Self::GarbageCollection,
+        Self::NoWork,
         Self::LockWait,
         Self::BarrierWait,
         Self::Compilation,
@@ -112,7 +117,7 @@ impl Cause {
     ];
 
     /// The causes that make kernels take longer than they need to.
-    pub const OF_KERNELS: [Self; 7] = [
+    pub const OF_KERNELS: [Self; 8] = [
         Self::SlowPrecision,
         Self::FallbackKernel,
         Self::UnfusedAttention,
@@ -120,6 +125,7 @@ impl Cause {
         Self::UnfusedOptimizer,
         Self::LayoutConversion,
         Self::WaveQuantization,
+        Self::Autotuning,
     ];
 
     /// The cause's name in JSON and in style sheets.
@@ -144,6 +150,7 @@ impl Cause {
             Self::DataLoading => ("data_loading", "Data loading"),
             Self::GilContention => ("gil_contention", "GIL contention"),
             Self::GarbageCollection => ("garbage_collection", "Garbage collection"),
+            Self::NoWork => ("no_work", "No work"),
             Self::LockWait => ("lock_wait", "Lock wait"),
             Self::BarrierWait => ("barrier_wait", "Barrier wait"),
             Self::Compilation => ("compilation", "Compilation"),
@@ -175,6 +182,7 @@ impl Cause {
             Self::UnfusedOptimizer => ("unfused_optimizer", "Unfused optimizer"),
             Self::LayoutConversion => ("layout_conversion", "Layout conversions"),
             Self::WaveQuantization => ("wave_quantization", "Wave quantization"),
+            Self::Autotuning => ("autotuning", "Autotuning"),
         }
     }
 }

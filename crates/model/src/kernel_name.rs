@@ -1,4 +1,4 @@
-//! C++ kernels' names made readable.
+//! The names of C++ kernels and of host functions, made readable.
 
 /// Nsight Compute writes the last, with no opening bracket.
 const ANONYMOUS: [&str; 3] = ["(anonymous namespace)::", "<unnamed>::", "unnamed>::"];
@@ -66,6 +66,16 @@ pub fn name_contains(name: &str, text: &str) -> bool {
     name.contains(text) || (name.contains("::") && short_kernel(&name).contains(text))
 }
 
+/// A host function in at most `chars` characters. Its namespaces go first, as its end says most.
+pub fn short_function(name: &str, chars: usize) -> String {
+    let short = match name.rmatch_indices("::").nth(1) {
+        _ if name.chars().count() <= chars => name.to_owned(),
+        Some((at, _)) if !name.contains(['<', '(']) => name[at + 2..].to_owned(),
+        _ => without_namespaces(&name.replace("::<", "<")),
+    };
+    crate::text::shorten(&short, chars)
+}
+
 fn without_namespaces(name: &str) -> String {
     let name = ANONYMOUS.iter().fold(name.to_owned(), |name, scope| name.replace(scope, ""));
     let mut pieces = name.split("::");
@@ -85,6 +95,18 @@ fn without_namespaces(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_function_loses_its_namespaces_and_keeps_its_own_name() {
+        for (function, short) in [
+            ("prover::witness", "prover::witness"),
+            ("prover::groth16::gpu::Prover::prove", "Prover::prove"),
+            ("std::sys::pal::unix::retry::<i32>", "retry<i32>"),
+            ("<ark_ff::fp::Fp<T> as ark_ff::Field>::mul", "<Fp<T> as Field>::mul"),
+        ] {
+            assert_eq!(short_function(function, 24), short);
+        }
+    }
 
     #[test]
     fn a_signature_is_cut_down_to_its_name() {

@@ -9,7 +9,7 @@ pub const COLLECT_GARBAGE: &str = "gc_collect_main";
 /// Folders that hold installed packages, a toolchain's own sources, or generated code.
 #[rustfmt::skip]
 const LIBRARY_FOLDERS: [&str; 13] = [
-    "/site-packages/", "/dist-packages/", "/lib/python", "/.cargo/registry/", "/.cargo/git/",
+    "/site-packages/", "/dist-packages/", "/lib/python", "cargo/registry/", "cargo/git/",
     "/rustc/", "/rustlib/", "/pkg/mod/", "/go/src/runtime/", "/include/c++/", "/targets/x86_64-linux/",
     "/targets/sbsa-linux/", "/torchinductor_",
 ];
@@ -64,6 +64,12 @@ const PLUMBING: [&str; 22] = [
     "triton_kernels", "transformer_engine", "typing", "xformers", "tvm_ffi",
 ];
 
+/// The package of an installed Python file, unless it is one of the field's libraries.
+pub fn unknown_package(path: &str) -> Option<&str> {
+    let name = package(path).filter(|_| path.contains("-packages/"))?;
+    (!PACKAGES.contains(&name) && !PLUMBING.contains(&name)).then_some(name)
+}
+
 /// Whether a Python file may say what a model computes, as the user's own and those of
 /// `transformers` do. Plumbing that is installed from its sources is known only by a folder.
 pub fn may_define_model(path: &str) -> bool {
@@ -92,17 +98,23 @@ pub enum Task {
     FetchBatch,
     /// Traces, compiles or links device code.
     Compile,
-    /// Waits for a queue, a socket or a pipe to bring something.
-    AwaitInput,
+    /// Asks another service or program, and waits for its answer.
+    Request,
+    /// Hands one of JAX's compiled functions to the GPU.
+    Dispatch,
+    /// Times a kernel's variants, to choose among them.
+    Autotune,
+    /// Records where an operator was called, for autograd's anomaly detection.
+    DetectAnomalies,
     /// Waits for the GPU with no call into CUDA, as JAX does until a callback wakes it.
     AwaitDevice,
     /// Has PyTorch's autograd threads run a backward pass.
     RunBackward,
 }
 
-/// A file's or module's name up to its first dot, or "" for any; functions, or none for any.
+/// Rows of a file's or module's name up to its first dot, or "" for any, and of functions, or none for any.
 #[rustfmt::skip]
-const TASKS: [(&str, &[&str], Task); 22] = [
+const TASKS: [(&str, &[&str], Task); 28] = [
     ("", &[TAKE_GIL], Task::TakeGil),
     ("", &[COLLECT_GARBAGE, "_PyGC_Collect", "PyGC_Collect"], Task::CollectGarbage),
     ("dataloader", &["__next__", "__iter__", "_next_data", "_reset"], Task::LoadData),
@@ -121,30 +133,63 @@ const TASKS: [(&str, &[&str], Task); 22] = [
     ("", &["jax::PyArray::BlockUntilReady", "block_until_ready"], Task::AwaitDevice),
     ("array", &["_value"], Task::AwaitDevice),
     ("graph", &["_engine_run_backward"], Task::RunBackward),
-    ("queue", &["get"], Task::AwaitInput),
-    ("queues", &["get"], Task::AwaitInput),
-    ("selectors", &["select"], Task::AwaitInput),
-    ("", &["accept", "accept4", "recv", "recvfrom", "recvmsg", "epoll_wait", "epoll_pwait"], Task::AwaitInput),
+    ("client", &["getresponse", "read", "_safe_read"], Task::Request),
+    ("connectionpool", &["urlopen"], Task::Request),
+    ("_client", &["send"], Task::Request),
+    ("_channel", &["_blocking"], Task::Request),
+    ("subprocess", &["communicate", "wait"], Task::Request),
+    ("libcurl", &[], Task::Request),
+    ("libpq", &[], Task::Request),
+    ("autotuner", &["_bench"], Task::Autotune),
+    ("", &["PjitFunction_tp_vectorcall"], Task::Dispatch),
+    ("", &["torch::autograd::PyAnomalyMetadata::store_stack"], Task::DetectAnomalies),
 ];
+
+/// The functions that wait for a queue, a channel, a socket or a pipe, in rows as in [`TASKS`].
+#[rustfmt::skip]
+const AWAITING_INPUT: [(&str, &[&str]); 11] = [
+    ("queue", &["get"]),
+    ("queues", &["get"]),
+    ("threading", &["wait"]),
+    ("thread", &["_worker"]),
+    ("connection", &["_recv"]),
+    ("selectors", &["select"]),
+    ("socket", &["accept", "readinto"]),
+    ("", &["accept", "accept4", "recv", "recvfrom", "recvmsg", "poll", "epoll_wait", "epoll_pwait"]),
+    ("libc", &["read"]),
+    ("", &["pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait"]),
+    ("", &["std::__atomic_futex_unsigned_base::_M_futex_wait_until"]),
+];
+/// Parts of the names of Rust's like functions, which have their types' parameters in them.
+const AWAITING_IN_RUST: [&str; 4] =
+    ["Condvar>::wait", "Condvar::wait", "sync::mpmc::", "crossbeam_channel::"];
+
+fn is_in_row((own, functions): (&str, &[&str]), function: &str, file: &str) -> bool {
+    let stem = file.split('.').next().unwrap_or_default();
+    // Python qualifies a method by its class.
+    let function = function.rsplit('.').next().unwrap_or_default();
+    (own.is_empty() || own == stem) && (functions.is_empty() || functions.contains(&function))
+}
 
 impl Task {
     /// What a function does, given the name of its file, or else of its module, with no folders.
     pub fn of(function: &str, file: &str) -> Option<Self> {
-        let stem = file.split('.').next().unwrap_or_default();
-        // Python qualifies a method by its class.
-        let function = function.rsplit('.').next().unwrap_or_default();
-        let fits = |(own, functions, _): &&(&str, &[&str], Self)| {
-            (own.is_empty() || *own == stem)
-                && (functions.is_empty() || functions.contains(&function))
-        };
-        TASKS.iter().find(fits).map(|(.., task)| *task)
+        let found = TASKS.iter().find(|(own, all, _)| is_in_row((own, all), function, file));
+        found.map(|(.., task)| *task)
     }
 }
 
-/// Whether a function's name says nothing of what it does: a decorator's, a dispatcher's, an offset.
+/// Whether a library's function waits for something to arrive, given its file as for [`Task::of`].
+pub fn awaits_input(function: &str, file: &str) -> bool {
+    AWAITING_INPUT.iter().any(|row| is_in_row(*row, function, file))
+        || AWAITING_IN_RUST.iter().any(|part| function.contains(part))
+}
+
+/// Whether a function's name says nothing of what it does: a decorator's, a closure's, an offset.
 pub fn is_anonymous(function: &str) -> bool {
-    const WRAPPERS: [&str; 10] = [
+    const WRAPPERS: [&str; 11] = [
         "wrapper",
+        "_use_grad",
         "wrapped",
         "wrap",
         "inner",
@@ -155,10 +200,16 @@ pub fn is_anonymous(function: &str) -> bool {
         "reraise_with_filtered_traceback",
         "_fn",
     ];
+    const GLUE: [&str; 7] =
+        ["0x", "absl::", "AbslInternal", "c10::impl::", "nanobind::", "pybind11::", "pyo3::"];
     let name = function.rsplit('.').next().unwrap_or_default();
     WRAPPERS.contains(&name)
         || name.starts_with('<')
-        || function.starts_with("0x")
+        || GLUE.iter().any(|start| function.starts_with(start))
+        || ["{lambda", "<lambda>", "::$_", "{closure", "::_M_invoke"]
+            .iter()
+            .any(|it| function.contains(it))
+        || name.ends_with("_wrapper")
         || name.ends_with("_vectorcall")
         || name == "syscall"
         || (name.starts_with("__") && name.ends_with("__"))
@@ -176,6 +227,7 @@ mod tests {
             "<frozen importlib._bootstrap>",
             "/usr/include/c++/13/bits/stl_algo.h",
             "/home/a/.cargo/registry/src/x/rayon-1.10.0/src/lib.rs",
+            "/usr/local/cargo/registry/src/x/ark-ff-0.5.0/src/lib.rs",
             "/lib/x86_64-linux-gnu/libc.so.6",
         ] {
             assert!(is_library(path), "{path}");

@@ -12,6 +12,8 @@ use crate::stalls::Stall;
 
 /// How many of a process's threads, or of a trace's loader workers, are looked at for one stall.
 const MOST_THREADS: usize = 64;
+/// How far from a time a sample may be to stand for it. That is a few of the slowest periods.
+const NEARBY: Nanos = Nanos(100_000_000);
 
 /// A trace's stacks, ready to be asked.
 pub(crate) struct Blamed<'a> {
@@ -73,9 +75,8 @@ impl<'a> Blamed<'a> {
         track.name.as_deref().filter(|name| is_autograd(name))?;
         let samples = self.backward.get(&track.process)?;
         let next = samples.partition_point(|sample| sample.range.end <= time);
-        let distance = |it: &&Sample| (it.range.start - time).max(time - it.range.end);
         let around = samples[next.saturating_sub(1)..].iter().take(2);
-        around.min_by_key(distance).map(|sample| sample.stack)
+        around.min_by_key(|it| distance(it, time)).map(|sample| sample.stack)
     }
 
     /// Divides a stall among the stacks that are to blame for it. Time with no stack is left out.
@@ -99,20 +100,40 @@ impl<'a> Blamed<'a> {
             emit(*stack, Nanos::from_f64(stall.range.duration().as_f64() * time.share_of(sampled)));
         }
         if others.is_empty() {
-            self.own(thread, stall.range).for_each(|(stack, time)| emit(stack, time));
+            let is_code = matches!(stall.activity, Cause::HostWork | Cause::PageMigration);
+            self.sampled(thread, stall.range, is_code).for_each(|(stack, time)| emit(stack, time));
         }
     }
 
-    /// What a thread itself ran in a range.
+    /// What a thread itself ran in a range in which it made no call.
     pub fn own(&self, thread: TrackId, range: TimeRange) -> impl Iterator<Item = (StackId, Nanos)> {
+        self.sampled(thread, range, true)
+    }
+
+    fn sampled(
+        &self,
+        thread: TrackId,
+        range: TimeRange,
+        is_outside_calls: bool,
+    ) -> impl Iterator<Item = (StackId, Nanos)> {
         let samples = self.host.trace.samples_of(thread, range);
         let unsampled = samples.is_empty().then(|| self.on_behalf(thread, range.start)).flatten();
         let own = samples.iter().map(move |sample| {
             let time = sample.range.start.max(range.start);
-            let other = (!self.is_users(sample.stack)).then(|| self.on_behalf(thread, time));
-            (other.flatten().unwrap_or(sample.stack), overlap(sample, range))
+            let is_spill = is_outside_calls && self.host.meaning(sample.stack).is_in_call;
+            let nearest = is_spill.then(|| self.nearest_outside_calls(thread, time)).flatten();
+            let stack = nearest.unwrap_or(sample.stack);
+            let other = (!self.is_users(stack)).then(|| self.on_behalf(thread, time));
+            (other.flatten().unwrap_or(stack), overlap(sample, range))
         });
         own.chain(unsampled.map(|stack| (stack, range.duration())))
+    }
+
+    /// A sample of a call may also cover the short time between calls, which a neighbour says more of.
+    fn nearest_outside_calls(&self, thread: TrackId, time: Nanos) -> Option<StackId> {
+        let near = self.host.trace.samples_of(thread, TimeRange::new(time - NEARBY, time + NEARBY));
+        let outside = near.iter().filter(|it| !self.host.meaning(it.stack).is_in_call);
+        outside.min_by_key(|it| distance(it, time)).map(|sample| sample.stack)
     }
 
     /// The threads besides a stall's own that may be to blame for it.
@@ -137,11 +158,15 @@ impl<'a> Blamed<'a> {
         {
             return Vec::new();
         }
+        // A library's threads work for the line that waits for them.
+        let mut own = host.trace.samples_of(thread, range).iter();
+        let has_line = stall.cause == Cause::HostWork && own.any(|it| self.is_users(it.stack));
         let mut found = Vec::new();
         for other in self.others(stall, thread) {
             for sample in host.trace.samples_of(other, range) {
                 let shared = sample.range.intersect(range).unwrap_or_default();
                 let time = match stall.cause {
+                    _ if has_line && !self.is_users(sample.stack) => Nanos::ZERO,
                     Cause::DataLoading if !fetches(sample) => Nanos::ZERO,
                     Cause::GilContention
                         if host.meaning(sample.stack).task == Some(Task::TakeGil) =>
@@ -172,6 +197,10 @@ impl<'a> Blamed<'a> {
     fn is_users(&self, stack: StackId) -> bool {
         self.host.meaning(stack).user.is_some()
     }
+}
+
+fn distance(sample: &Sample, time: Nanos) -> Nanos {
+    (sample.range.start - time).max(time - sample.range.end)
 }
 
 fn overlap(sample: &Sample, range: TimeRange) -> Nanos {

@@ -1,11 +1,11 @@
 //! The functions with most of some time, and the library calls in which they spend it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ridgeline_model::trace::{FrameId, StackId};
+use ridgeline_model::trace::{FrameId, Language, StackId};
 use ridgeline_model::{CodeFrame, Culprit, Nanos, Trace};
-use ridgeline_names::frames::{is_anonymous, package};
+use ridgeline_names::frames::{is_anonymous, may_define_model, package};
 
 use super::{Function, function_of};
 use crate::host::Host;
@@ -31,6 +31,8 @@ pub(crate) struct Suspect {
     pub entry: Option<CodeFrame>,
     /// The function under that with most self time, and that time.
     pub hot: Option<(CodeFrame, Nanos)>,
+    /// The deepest function under the culprit that has most of its time with what it calls.
+    pub deep: Option<(CodeFrame, Nanos)>,
 }
 
 /// The user's innermost functions in `times`, most time first. A line for which `is_whole_program`
@@ -52,11 +54,17 @@ pub(crate) fn suspects(
             heaviest(times.iter().map(|(stack, time)| (host.meaning(*stack).user, *time)))?.0;
         let in_library = match user {
             Some(user) if !is_whole_program(user) => None,
+            Some(user) if trace[trace[user].frame].language == Language::Python => {
+                // A framework's own functions say less than the line that calls them.
+                deepest_with_nearly_all(trace, &times, Some(user)).filter(|stack| {
+                    trace[trace[*stack].frame].file.is_some_and(|it| may_define_model(&trace[it]))
+                })
+            }
             _ => deepest_with_nearly_all(trace, &times, user),
         };
         let caller =
             user.filter(|_| in_library.is_some()).map(|it| trace.code_frame(trace[it].frame));
-        Some(Suspect { caller, ..Suspect::new(trace, &times, in_library.or(user)?)? })
+        Some(Suspect { caller, ..Suspect::new(host, &times, in_library.or(user)?)? })
     };
     let mut all: Vec<Suspect> = groups.into_values().filter_map(suspect).collect();
     all.retain(|suspect| suspect.culprit.ns.share_of(total) >= MINOR);
@@ -67,7 +75,8 @@ pub(crate) fn suspects(
 
 impl Suspect {
     /// The function at the top of `own`, with those of `times` that pass through it.
-    fn new(trace: &Trace, times: &Times, own: StackId) -> Option<Self> {
+    fn new(host: &Host, times: &Times, own: StackId) -> Option<Self> {
+        let trace = host.trace;
         let function = function_of(trace, trace[own].frame);
         // Each stack's frames below the function's innermost call, outermost first.
         let below = |(stack, time): (&StackId, &Nanos)| {
@@ -78,9 +87,10 @@ impl Suspect {
         let through: Vec<_> = times.iter().filter_map(below).collect();
         let ns: Nanos = through.iter().map(|(.., time)| *time).sum();
         let is_named = |frame: &&FrameId| !is_anonymous(&trace[trace[**frame].function]);
-        let leading = |pick: &dyn Fn(&[FrameId]) -> Option<FrameId>| {
-            let picked =
-                || through.iter().filter_map(|(_, frames, time)| Some((pick(frames)?, *time)));
+        let leading = |pick: &dyn Fn(StackId, &[FrameId]) -> Option<FrameId>| {
+            let picked = || {
+                through.iter().filter_map(|(it, frames, time)| Some((pick(*it, frames)?, *time)))
+            };
             let (function, time) =
                 heaviest(picked().map(|(it, time)| (function_of(trace, it), time)))?;
             let (frame, _) =
@@ -88,8 +98,17 @@ impl Suspect {
             (time.share_of(ns) >= NOTABLE).then(|| (trace.code_frame(frame), time))
         };
         let entry =
-            leading(&|frames| frames.iter().find(is_named).copied()).map(|(frame, _)| frame);
-        let hot = leading(&|frames| frames.iter().rfind(is_named).copied());
+            leading(&|_, frames| frames.iter().find(is_named).copied()).map(|(frame, _)| frame);
+        let is_awake = |stack: StackId| !host.meaning(stack).sleeps();
+        let hot =
+            leading(&|it, frames| frames.iter().rfind(is_named).copied().filter(|_| is_awake(it)));
+        let awake = through.iter().filter(|(stack, ..)| is_awake(*stack));
+        let paths = awake.map(|(_, frames, time)| (frames.iter().filter(is_named).copied(), *time));
+        let deep =
+            deepest_with_most(trace, paths, ns).map(|(it, time)| (trace.code_frame(it), time));
+        let is_news = |(it, _): &(CodeFrame, Nanos)| {
+            entry.as_ref().is_none_or(|own| own.function != it.function)
+        };
         let at_line =
             through.iter().filter(|(stack, ..)| prefixes(trace, *stack).any(|it| it == own));
         let (stack, _) = heaviest(at_line.map(|(stack, _, time)| (*stack, *time)))?;
@@ -99,10 +118,33 @@ impl Suspect {
         Some(Self {
             culprit: Culprit { frame: trace.code_frame(trace[own].frame), ns, stack },
             caller: None,
-            hot: hot.filter(|(hot, _)| entry.as_ref().is_none_or(|it| it.function != hot.function)),
+            hot: hot.filter(is_news),
+            deep: deep.filter(is_news),
             entry,
         })
     }
+}
+
+/// Of the functions on `paths` that have over half of `total`, the one that lies deepest on average.
+fn deepest_with_most(
+    trace: &Trace,
+    paths: impl Iterator<Item = (impl Iterator<Item = FrameId>, Nanos)>,
+    total: Nanos,
+) -> Option<(FrameId, Nanos)> {
+    let mut tallies: BTreeMap<Function, (FrameId, Nanos, f64)> = BTreeMap::new();
+    for (frames, time) in paths {
+        let mut seen = BTreeSet::new();
+        for (depth, frame) in frames.enumerate() {
+            let function = function_of(trace, frame);
+            if seen.insert(function) {
+                let (_, own, depths) = tallies.entry(function).or_insert((frame, Nanos::ZERO, 0.0));
+                (*own, *depths) = (*own + time, *depths + depth as f64 * time.as_f64());
+            }
+        }
+    }
+    let depth = |(_, time, depths): &(FrameId, Nanos, f64)| depths / time.as_f64();
+    let most = tallies.into_values().filter(|(_, time, _)| time.share_of(total) > 0.5);
+    most.max_by(|a, b| depth(a).total_cmp(&depth(b))).map(|(frame, time, _)| (frame, time))
 }
 
 /// The deepest named function, of the package that `user` calls, that has nearly all of `times`.

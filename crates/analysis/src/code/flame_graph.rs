@@ -98,13 +98,17 @@ fn by_stack(blamed: &Blamed, window: &Window) -> Vec<CodeTimes> {
         }
     }
     let range = window.work.iter().map(|work| work.span).reduce(TimeRange::hull);
-    if range.is_none() {
+    let has_gpu = range.is_some();
+    if !has_gpu {
         threads.extend(trace.samples.iter().map(|sample| sample.track));
     }
     let range = range.or(window.range).or_else(|| trace.extent()).unwrap_or_default();
     for sample in threads.into_iter().flat_map(|thread| trace.samples_of(thread, range)) {
+        let during = sample.range.intersect(range).unwrap_or_default();
+        // With no GPU to single threads out, the many that sleep would hide those that work.
+        let states = blamed.host.states.of(sample.track).filter(|_| !has_gpu);
         times[sample.stack.index()].host_ns +=
-            sample.range.intersect(range).unwrap_or_default().duration();
+            states.map_or(during.duration(), |states| states.running.covered(during));
     }
     times
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::hash::Hash;
 
 use ridgeline_model::text::listed;
-use ridgeline_model::trace::{SpanId, TrackId};
+use ridgeline_model::trace::{Span, SpanId, SpanKind, TrackId};
 use ridgeline_model::{Nanos, TimeRange, Trace};
 use ridgeline_names::ranges::phase_name;
 use rustc_hash::FxHashMap;
@@ -54,7 +54,11 @@ impl<'a> Blame<'a> {
 
     /// The leading names of one of each stall's spans: "`load` (3 ms) and `parse` (1 ms)".
     pub fn names(&self, span: impl Fn(&Stall) -> Option<SpanId>) -> Option<String> {
-        let name = |stall: &'a Stall| Some(phase_name(self.trace.name(&self.trace[span(stall)?])));
+        // A wait that is only a sampled state has no name worth giving.
+        let is_named = |span: &&Span| span.kind != SpanKind::BlockedOnFutex;
+        let name = |stall: &'a Stall| {
+            Some(phase_name(self.trace.name(Some(&self.trace[span(stall)?]).filter(is_named)?)))
+        };
         let leading = self.leading(name);
         let named = leading.iter().map(|(_, time)| *time).sum::<Nanos>().share_of(self.total);
         let is_all = leading.len() == 1 && named >= 1.0 - MINOR;

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use ridgeline_model::report::Finding;
 use ridgeline_model::trace::StackId;
 use ridgeline_model::units::percent;
-use ridgeline_model::{Cause, Nanos};
+use ridgeline_model::{Cause, CodeFrame, Nanos};
 
 use super::evidence::Device;
 use crate::code::{Suspect, suspects};
 use crate::stalls::Stall;
-use crate::words::{clause, located, quoted};
+use crate::words::{clause, function_name, located};
 
 /// The share of a finding's idle time from which its first culprit opens the summary.
 const LEADING: f64 = 0.15;
@@ -42,7 +42,7 @@ pub(super) fn name(device: &Device, finding: &mut Finding) {
     let suspects = suspects(device.host, &times, |line| Some(line) == launching);
     let idle: Nanos = device.stalls.iter().filter(is_own).map(|stall| stall.range.duration()).sum();
     let first = suspects.first().filter(|it| it.culprit.ns.share_of(idle) >= LEADING);
-    finding.summary.insert_str(0, &clause("", first.map(|it| sentence(device, it)), " "));
+    finding.summary.insert_str(0, &clause("", first.map(|it| sentence(device, cause, it)), " "));
     finding.culprits = suspects.into_iter().map(|suspect| suspect.culprit).collect();
 }
 
@@ -62,8 +62,8 @@ fn launching_line(device: &Device) -> Option<StackId> {
 }
 
 /// "`collate` (train.py:88) kept the GPU idle for 44 ms of each 65 ms step, in `stack`."
-fn sentence(device: &Device, suspect: &Suspect) -> String {
-    let Suspect { culprit, caller, entry, hot } = suspect;
+fn sentence(device: &Device, cause: Cause, suspect: &Suspect) -> String {
+    let Suspect { culprit, caller, entry, hot, deep } = suspect;
     let span = device.report.span_ns;
     let time = match device.steps.filter(|steps| *steps > 1) {
         Some(steps) => {
@@ -76,15 +76,13 @@ fn sentence(device: &Device, suspect: &Suspect) -> String {
         Some(caller) => (caller, Some(&culprit.frame)),
         None => (&culprit.frame, entry.as_ref()),
     };
-    let hot = hot.as_ref().map(|(frame, time)| (frame, percent(time.share_of(culprit.ns))));
-    let inner = match (hot, entry.as_ref().filter(|_| caller.is_some())) {
-        (Some((frame, share)), _) => {
-            Some(format!("{share} of that is self time of {}", quoted(&frame.function)))
-        }
-        (None, entry) => {
-            entry.map(|entry| format!("Much of that is in {}", quoted(&entry.function)))
-        }
+    let part = |(frame, time): &(CodeFrame, Nanos), of: &str| {
+        format!("{} of that is {of} {}", percent(time.share_of(culprit.ns)), function_name(frame))
     };
+    let inner = (hot.as_ref().map(|hot| part(hot, "self time of")))
+        .or_else(|| deep.as_ref().map(|deep| part(deep, "in")))
+        // The time is that of the work after a wait, and the stack only says where the wait was.
+        .filter(|_| cause != Cause::Synchronization);
     format!(
         "{} kept {} idle for {time}{}.{}",
         located(subject),

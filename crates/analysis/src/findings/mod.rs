@@ -37,6 +37,7 @@ const OF_DEVICE: &[fn(&Device) -> Option<Finding>] = &[
     idle::python::data_loading,
     idle::python::gil_contention,
     idle::python::garbage_collection,
+    idle::no_work::find,
     idle::lock_wait::find,
     idle::barrier_wait::find,
     idle::synchronization::find,

@@ -1,9 +1,10 @@
 //! Which threads the graph follows, and where one hands over to another.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ridgeline_model::trace::{ProcessId, SpanId, TrackId};
-use ridgeline_model::{Nanos, TimeRange};
+use ridgeline_model::{Cause, Nanos, TimeRange};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -11,11 +12,11 @@ use super::waits::handover;
 use crate::host::{Activity, Host, WorkBudget};
 use crate::work::DeviceWork;
 
-/// The share of the window that a thread must spend waiting for others to be tied to their pace.
+/// The share of the window that a thread must wait for others, for one cause, to be tied to their pace.
 /// Who held a thread up is often a guess, and one wrong link would undo every gain before it.
 const HELD_UP: f64 = 0.05;
 
-/// A thread, or threads that take turns as PyTorch's main and autograd threads do.
+/// A thread, or threads that take turns: PyTorch's main and autograd threads, or a framework's pool.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Chain {
     pub thread: TrackId,
@@ -27,8 +28,8 @@ pub(super) struct Chain {
     pub launches: Vec<(Nanos, SpanId)>,
     /// The times at which other nodes follow it, in order.
     pub cuts: Vec<Nanos>,
-    /// Whether its waits for other threads last until those get there.
-    pub follows_others: bool,
+    /// The causes of those of its waits for other threads that last until these get there.
+    pub followed: Vec<Cause>,
     /// Whether it only works ahead of a launching thread, and is known by its sampled states.
     pub is_stage: bool,
     pub nodes: Range<usize>,
@@ -59,12 +60,20 @@ impl Chains {
 
         let mut chains = Self { list: Vec::new(), positions: vec![None; trace.tracks.len()] };
         let mut main: FxHashMap<ProcessId, usize> = FxHashMap::default();
+        let mut pools: FxHashMap<(TrackId, TrackId), usize> = FxHashMap::default();
         for thread in threads {
             let process = trace[thread].process;
-            let at = match main.get(&process).filter(|_| host.is_autograd(thread)) {
-                Some(&at) => at,
-                None => chains.add(thread, first_seen(host, thread, range)),
+            // A pool's threads work for the same thread, and feed the same stream.
+            let stream = launches[thread.index()].first().map(|(_, work)| trace[*work].track);
+            let pool = host.employer(thread).zip(stream);
+            let shared = match host.is_autograd(thread) {
+                true => main.get(&process),
+                false => pool.and_then(|pool| pools.get(&pool)),
             };
+            let at = shared
+                .copied()
+                .unwrap_or_else(|| chains.add(thread, first_seen(host, thread, range)));
+            pools.extend(pool.map(|pool| (pool, at)));
             main.entry(process).or_insert(at);
             chains.positions[thread.index()] = Some(at as u32);
             let chain = &mut chains.list[at];
@@ -113,7 +122,7 @@ impl Chains {
                 parent: None,
                 launches: Vec::new(),
                 cuts: Vec::new(),
-                follows_others: false,
+                followed: Vec::new(),
                 is_stage: false,
                 nodes: 0..0,
             });
@@ -126,12 +135,17 @@ impl Chains {
         let mut budget = WorkBudget::whole(host.trace);
         let mut at = 0;
         while at < self.list.len() && !budget.is_spent() {
-            let mut waits: Vec<(TrackId, TimeRange)> = Vec::new();
+            let mut by_cause: BTreeMap<Cause, Vec<(TrackId, TimeRange)>> = BTreeMap::new();
             let thread = self.list[at].thread;
             let mut members = (0..self.positions.len()).map(TrackId::new);
             let partner = members.find(|other| *other != thread && self.of(*other) == Some(at));
             host.waits_for_threads(thread, partner, range, &mut budget, &mut |wait| {
-                let Some(holder) = self.awaited(at, &wait) else { return };
+                // A runtime's own thread, such as the driver's, sleeps until it is needed. Tied to the
+                // times at which it woke, nothing could get faster.
+                let has_pace =
+                    |it: &TrackId| self.of(*it).is_some() || host.employer(*it).is_none();
+                let Some(holder) = self.awaited(at, &wait).filter(has_pace) else { return };
+                let waits = by_cause.entry(wait.root).or_default();
                 match waits.last_mut() {
                     Some((last, time)) if *last == holder && time.end == wait.range.start => {
                         time.end = wait.range.end
@@ -139,12 +153,14 @@ impl Chains {
                     _ => waits.push((holder, wait.range)),
                 }
             });
-            let total: Nanos = waits.iter().map(|(_, time)| time.duration()).sum();
-            if total.share_of(range.duration()) >= HELD_UP {
-                self.list[at].follows_others = true;
-                for (holder, time) in waits {
-                    let other = self.add(holder, first_seen(host, holder, range));
-                    self.list[other].cuts.push(time.end);
+            for (cause, waits) in by_cause {
+                let total: Nanos = waits.iter().map(|(_, time)| time.duration()).sum();
+                if total.share_of(range.duration()) >= HELD_UP {
+                    self.list[at].followed.push(cause);
+                    for (holder, time) in waits {
+                        let other = self.add(holder, first_seen(host, holder, range));
+                        self.list[other].cuts.push(time.end);
+                    }
                 }
             }
             at += 1;

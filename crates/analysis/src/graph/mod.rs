@@ -66,6 +66,16 @@ enum Kind {
     End,
 }
 
+/// Whether the time of a launch is left once launches are captured in graphs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Stays {
+    Never,
+    /// It is the first after a wait.
+    WithItsWait,
+    /// It is a graph's already.
+    Always,
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Node {
     range: TimeRange,
@@ -77,13 +87,12 @@ struct Node {
     kind: Kind,
     /// What would have to be fixed for it to go.
     cause: Cause,
-    /// Whether it is a launch that stays whatever is captured in a graph.
-    stays: bool,
+    stays: Stays,
 }
 
 impl Node {
     fn new(kind: Kind, range: TimeRange, track: TrackId, span: Option<SpanId>) -> Self {
-        Self { range, track, span, first_link: 0, kind, cause: Cause::Unknown, stays: false }
+        Self { range, track, span, first_link: 0, kind, cause: Cause::Unknown, stays: Stays::Never }
     }
 
     /// The cause whose remedy removes this node's wait. From pinned memory a copy is quicker, but

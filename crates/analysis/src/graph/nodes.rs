@@ -9,7 +9,7 @@ use ridgeline_names::Call;
 use super::chains::{Chain, Chains};
 use super::notes::Notes;
 use super::waits::is_queued;
-use super::{Graph, Kind, Node, Waits};
+use super::{Graph, Kind, Node, Stays, Waits};
 use crate::host::{Activity, Host, Launchers, WorkBudget};
 use crate::ranks::Meetings;
 use crate::work::{DeviceWork, is_pageable};
@@ -100,7 +100,7 @@ impl Graph {
                 cuts: &chain.cuts,
                 closed: true,
                 covered: self.range.start,
-                launch_stays: false,
+                launch_stays: Stays::Never,
                 queue_is_deep: false,
                 last_launched: None,
             };
@@ -129,8 +129,7 @@ struct Walk<'a> {
     /// Whether something follows the last node's end, so that it cannot grow.
     closed: bool,
     covered: Nanos,
-    /// Whether the coming launch is a graph's own, or the first after a wait.
-    launch_stays: bool,
+    launch_stays: Stays,
     queue_is_deep: bool,
     last_launched: Option<SpanId>,
 }
@@ -145,7 +144,8 @@ impl Walk<'_> {
             let call = work.and_then(|id| trace[id].launch).map(|call| &trace[call]);
             let thread = call.map_or(last_thread, |call| call.track);
             let previous = launchers.hand_to(thread);
-            self.launch_stays = call.is_some_and(|call| host.names.call(call) == Call::GraphLaunch);
+            let is_graph = call.is_some_and(|call| host.names.call(call) == Call::GraphLaunch);
+            self.launch_stays = if is_graph { Stays::Always } else { Stays::Never };
             let oldest = starts.len().checked_sub(DEEP_QUEUE).map(|at| starts[at]);
             self.queue_is_deep = oldest > Some(now);
             let leg = TimeRange::new(now, time);
@@ -171,14 +171,18 @@ impl Walk<'_> {
         let kind = if self.chains.of(thread) == Some(self.at) { self.kind } else { Kind::Host };
         let node = Node {
             cause: activity.root,
-            stays: activity.root == Cause::LaunchOverhead && self.launch_stays,
+            stays: if activity.root == Cause::LaunchOverhead {
+                self.launch_stays
+            } else {
+                Stays::Never
+            },
             ..Node::new(kind, range, thread, span)
         };
-        let follows = self.chains.list[self.at].follows_others;
+        let follows = self.chains.list[self.at].followed.contains(&activity.root);
         let holder = self.chains.awaited(self.at, activity).filter(|_| follows);
         if activity.waits_for_device {
             self.wait(activity, node);
-            self.launch_stays = true;
+            self.launch_stays = self.launch_stays.max(Stays::WithItsWait);
         } else if let Some(holder) = holder.filter(|holder| self.chains.of(*holder).is_some()) {
             self.hand_over(Node { kind: Kind::Handover, track: holder, ..node });
         } else if let Some(work) = self.made_room(activity) {

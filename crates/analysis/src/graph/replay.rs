@@ -2,7 +2,7 @@
 
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 
-use super::{GRAPH_GAP, Graph, Kind, Link, Plan, Tie};
+use super::{GRAPH_GAP, Graph, Kind, Link, Plan, Stays, Tie};
 
 /// The times that a plan gives the nodes.
 pub(crate) struct Replay<'a> {
@@ -103,9 +103,13 @@ impl Replay<'_> {
         let Self { graph, trace, plan, .. } = self;
         let node = &graph.nodes[at];
         let gpu = || &graph.gpus[graph.gpus.partition_point(|gpu| gpu.nodes.end <= at)];
+        let stays = match node.stays {
+            Stays::WithItsWait => !self.fixes(Cause::Synchronization),
+            stays => stays == Stays::Always,
+        };
         let of_cause = match (node.kind, node.cause, node.span) {
             (Kind::Helper, ..) => 1.0,
-            (_, cause, _) if !self.fixes(cause) || node.stays => self.factor(cause),
+            (_, cause, _) if !self.fixes(cause) || stays => self.factor(cause),
             (Kind::Work, Cause::PageableTransfer, Some(id)) => {
                 gpu().pinned.time_ratio(trace, &trace[id])
             }

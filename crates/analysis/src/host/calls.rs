@@ -4,6 +4,7 @@ use ridgeline_model::trace::{CopyDirection, Span, SpanId, SpanKind};
 use ridgeline_model::{Cause, Nanos, Trace};
 use ridgeline_names::Call;
 
+use super::middle;
 use crate::names::Names;
 use crate::work::{is_pageable, transfer};
 
@@ -17,6 +18,10 @@ const LOADING_TIME: Nanos = Nanos(500_000);
 const LOADING_FACTOR: i64 = 10;
 /// A call that the table does not know may have been a wait if it lasts this long.
 const SHORTEST_WAIT: Nanos = Nanos(20_000);
+/// A kernel this long outlasts its launch call, unless that waits for it...
+const OUTLASTING: Nanos = Nanos(50_000);
+/// ...which a process's launches do if this share of so many such kernels end inside their calls.
+const BLOCKING: (f64, usize) = (0.95, 10);
 
 /// The meaning of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +56,7 @@ impl<'a> Calls<'a> {
             LOADING_TIME.max(Nanos(median_launch(trace).0.saturating_mul(LOADING_FACTOR)));
         let mut launches = vec![None; trace.spans.len()];
         let mut seen = vec![false; trace.strings.len()];
+        let blocking = blocking_processes(trace);
         for work in &trace.spans {
             let Some(id) = work.launch else { continue };
             let (call, class) = (&trace[id], names.call(&trace[id]));
@@ -59,6 +65,11 @@ impl<'a> Calls<'a> {
             launches[id.index()] = Some(match class {
                 Call::BlockingCopy | Call::AsyncCopy => copy_effect(trace, class, work),
                 _ if loads && call.duration() >= loading_time => Effect::of(Cause::Compilation),
+                _ if work.kind == SpanKind::Kernel
+                    && blocking[trace[call.track].process.index()] =>
+                {
+                    Effect::waiting(Cause::Synchronization)
+                }
                 _ => Effect::of(Cause::LaunchOverhead),
             });
         }
@@ -116,6 +127,23 @@ fn copy_effect(trace: &Trace, class: Call, copy: &Span) -> Effect {
     } else {
         Effect::of(Cause::LaunchOverhead)
     }
+}
+
+/// By process, whether its launches return only when their kernels have ended.
+fn blocking_processes(trace: &Trace) -> Vec<bool> {
+    let mut counts = vec![(0, 0); trace.processes.len()];
+    let long =
+        trace.spans.iter().filter(|it| it.kind == SpanKind::Kernel && it.duration() >= OUTLASTING);
+    for (kernel, call) in long.filter_map(|kernel| Some((kernel, &trace[kernel.launch?]))) {
+        let (inside, all) = &mut counts[trace[call.track].process.index()];
+        *inside += usize::from(call.duration() >= kernel.duration() && call.end > middle(kernel));
+        *all += 1;
+    }
+    let (share, fewest) = BLOCKING;
+    counts
+        .iter()
+        .map(|&(inside, all)| all >= fewest && inside as f64 >= all as f64 * share)
+        .collect()
 }
 
 fn median_launch(trace: &Trace) -> Nanos {

@@ -47,7 +47,7 @@ impl Host<'_> {
         self.explain(thread, previous, TimeRange::new(now, range.end), emit);
     }
 
-    /// The parts of `range` in which a thread waited for a lock or a barrier, and maybe others.
+    /// The parts of `range` in which a thread waited for a lock, a barrier or work, and maybe others.
     /// A wait for the `partner` with which it takes turns is that thread's time.
     pub fn waits_for_threads(
         &self,
@@ -59,7 +59,9 @@ impl Host<'_> {
     ) {
         let segments = &self.threads[thread.index()].segments;
         let waits = with_ranges(segments)
-            .filter(|(segment, _)| matches!(segment.cause, Cause::LockWait | Cause::BarrierWait))
+            .filter(|(segment, _)| {
+                matches!(segment.cause, Cause::LockWait | Cause::BarrierWait | Cause::NoWork)
+            })
             .filter_map(|(_, during)| during.intersect(range));
         for during in waits.chain(segments.is_empty().then_some(range)) {
             if !budget.is_spent() {

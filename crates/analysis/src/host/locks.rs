@@ -119,7 +119,7 @@ impl Host<'_> {
             let held = self.locks.last_during((trace[thread].process, wait.name), wait.range());
             let held = held.filter(|id| trace[*id].track != thread);
             let from = held.or_else(|| {
-                let runs = runs.get(&self.states.ran_meanwhile(thread, wait)?)?;
+                let runs = runs.get(&self.states.ran_meanwhile(thread, wait, wait.range())?)?;
                 runs[..runs.partition_point(|id| trace[*id].start < wait.end)].last().copied()
             })?;
             let edge = Edge { to, from, kind: EdgeKind::Handover, call: None };
@@ -130,13 +130,20 @@ impl Host<'_> {
 
     /// Passes an activity on; a wait for another thread is divided by who that was.
     pub(super) fn follow_locks(&self, activity: Activity, emit: &mut impl FnMut(Activity)) {
+        if activity.cause == Cause::NoWork {
+            let holder = self.producer(&activity);
+            let cause = holder.map_or(Cause::NoWork, |_| Cause::HostWork);
+            return self.follow_holder(Activity { cause, root: cause, holder, ..activity }, emit);
+        }
         let is_wait = matches!(activity.cause, Cause::LockWait | Cause::BarrierWait);
         let Some(wait) = activity.span.filter(|_| is_wait).map(|id| &self.trace[id]) else {
             return emit(activity);
         };
         let mut part = |range: TimeRange, holder: Option<TrackId>| {
             if !range.is_empty() {
-                let holder = holder.or_else(|| self.states.ran_meanwhile(activity.thread, wait));
+                let whole = || self.whole_wait(&activity);
+                let holder =
+                    holder.or_else(|| self.states.ran_meanwhile(activity.thread, wait, whole()));
                 self.follow_holder(Activity { range, holder, ..activity }, emit);
             }
         };

@@ -5,10 +5,12 @@
 
 mod budget;
 mod calls;
+mod crowd;
 mod flatten;
 mod handovers;
 mod load;
 mod locks;
+mod producers;
 mod stacks;
 mod states;
 mod stretches;
@@ -20,8 +22,11 @@ pub(crate) use states::{States, ThreadStates};
 
 use std::sync::OnceLock;
 
-use ridgeline_model::trace::{FutexWait, Language, SpanId, SpanKind, StackId, TrackId, TrackKind};
+use ridgeline_model::trace::{
+    FutexWait, Language, ProcessId, SpanId, SpanKind, StackId, TrackId, TrackKind,
+};
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
+use ridgeline_names::frames::Task;
 use ridgeline_names::ranges::is_autograd;
 use rustc_hash::FxHashMap;
 
@@ -29,6 +34,7 @@ use crate::names::Names;
 use crate::parallel::both;
 use crate::step_function::StepFunction;
 use calls::Calls;
+use crowd::Crowd;
 use locks::Locks;
 
 /// An unnamed autograd thread is known by one of its first so many spans.
@@ -108,6 +114,8 @@ pub(crate) struct Host<'a> {
     /// By track; empty for tracks that are not threads.
     threads: Vec<Thread>,
     locks: Locks,
+    /// By process, the threads that may make its input.
+    producers: FxHashMap<ProcessId, Crowd>,
     /// By the position of each host that has a GPU.
     busy_threads: FxHashMap<u32, OnceLock<StepFunction>>,
 }
@@ -115,7 +123,7 @@ pub(crate) struct Host<'a> {
 impl<'a> Host<'a> {
     pub fn new(trace: &'a Trace) -> Self {
         let mut host = Self::of_stacks(trace);
-        let Self { names, meanings, states, .. } = &host;
+        let Self { names, meanings, states, employers, .. } = &host;
         let by_thread = || {
             let mut spans = vec![Vec::new(); trace.tracks.len()];
             for (id, span) in trace.spans_with_ids() {
@@ -130,22 +138,30 @@ impl<'a> Host<'a> {
         let is_interpreted = trace.frames.iter().any(|frame| frame.language == Language::Python)
             || trace.spans.iter().any(|span| span.kind == SpanKind::Operator);
         let thread = |(track, spans): (usize, Vec<SpanId>)| {
-            let mut segments = flatten::flatten(trace, &calls, &spans);
-            stacks::cover(&mut segments, stacks::samples(trace, TrackId::new(track)));
-            stretches::join_polls(&mut segments, trace, names);
-            let mut segments = states.mark_futex_waits(TrackId::new(track), segments);
-            stretches::judge(&mut segments, trace, names, is_interpreted);
-            let segments =
-                stacks::refine(segments, trace, names, meanings, (TrackId::new(track), &spans));
-            let waits = stretches::device_waits(&segments, trace);
-            let name = trace[TrackId::new(track)].name.as_deref();
-            let is_autograd = name.is_some_and(is_autograd)
+            let track = TrackId::new(track);
+            let is_autograd = trace[track].name.as_deref().is_some_and(is_autograd)
                 || (spans.iter().take(AUTOGRAD_SHOWS_WITHIN))
                     .any(|id| is_autograd(trace.name(&trace[*id])));
+            let mut segments = flatten::flatten(trace, &calls, &spans);
+            stacks::cover(&mut segments, stacks::samples(trace, track));
+            stretches::join_polls(&mut segments, trace, names, states.of(track));
+            let mut segments = states.mark_futex_waits(track, segments);
+            let dispatches = |time| {
+                let stack = trace.stack_at(track, time);
+                stack.is_some_and(|it| meanings[it.index()].task == Some(Task::Dispatch))
+            };
+            stretches::judge(&mut segments, trace, names, is_interpreted, dispatches);
+            let mut segments = stacks::refine(segments, trace, names, meanings, (track, &spans));
+            if !is_autograd && !employers.contains_key(&track) {
+                segments =
+                    stacks::mark_no_work(segments, trace, meanings, (track, states.of(track)));
+            }
+            let waits = stretches::device_waits(&segments, trace);
             Thread { segments, waits, is_autograd }
         };
         let threads = spans.into_iter().enumerate().map(thread).collect();
         (host.threads, host.locks) = (threads, locks);
+        host.producers = host.find_producers();
         host
     }
 
@@ -160,6 +176,7 @@ impl<'a> Host<'a> {
             meanings,
             threads: Vec::new(),
             locks: Locks::default(),
+            producers: FxHashMap::default(),
             busy_threads: trace.devices.iter().map(|gpu| (gpu.host, OnceLock::new())).collect(),
         }
     }
@@ -167,6 +184,11 @@ impl<'a> Host<'a> {
     /// What a stack says.
     pub fn meaning(&self, stack: StackId) -> stacks::Meaning {
         self.meanings[stack.index()]
+    }
+
+    /// The thread that hands a framework's thread its work.
+    pub fn employer(&self, thread: TrackId) -> Option<TrackId> {
+        self.employers.get(&thread).copied()
     }
 
     /// A thread's waits for the device, in order.
@@ -200,7 +222,7 @@ impl<'a> Host<'a> {
         let previous = previous.filter(|other| {
             process(*other) == process(thread) && (is_autograd(thread) || is_autograd(*other))
         });
-        let employer = self.employers.get(&thread).copied();
+        let employer = self.employer(thread);
         for activity in self.activities(thread, range) {
             let previous = previous.filter(|_| self.awaits_handover(&activity));
             match previous.or(employer.filter(|_| self.awaits_work(&activity))) {
@@ -219,7 +241,14 @@ impl<'a> Host<'a> {
                         }
                     }
                 }
-                None => self.follow_locks(activity, emit),
+                None => match employer.filter(|_| activity.cause == Cause::HostWork) {
+                    // Its waits for work are too short to be sampled while the other thread launches.
+                    Some(other) => self.activities(other, activity.range).for_each(|theirs| {
+                        let own = Activity { range: theirs.range, ..activity };
+                        emit(if theirs.cause == Cause::LaunchOverhead { theirs } else { own });
+                    }),
+                    None => self.follow_locks(activity, emit),
+                },
             }
         }
     }
@@ -240,6 +269,16 @@ impl<'a> Host<'a> {
     fn is_futex_wait(&self, activity: &Activity) -> bool {
         matches!(activity.cause, Cause::LockWait | Cause::BarrierWait)
             && activity.span.is_some_and(|span| self.trace[span].kind == SpanKind::BlockedOnFutex)
+    }
+
+    /// All of the wait that an activity is a part of. Sampling may see several in a row as one, so
+    /// this ends where the thread's calls show that it went on.
+    fn whole_wait(&self, activity: &Activity) -> TimeRange {
+        let segments = &self.threads[activity.thread.index()].segments;
+        let next = segments.partition_point(|segment| segment.start <= activity.range.start);
+        let own = next.checked_sub(1).and_then(|at| with_ranges(&segments[at..]).next());
+        let span = || activity.span.map_or(activity.range, |id| self.trace[id].range());
+        own.map_or_else(span, |(_, range)| range)
     }
 
     /// What a thread's own spans say of `range`, which the answers cover exactly.

@@ -2,13 +2,14 @@
 
 use ridgeline_model::text::file_name;
 use ridgeline_model::trace::{
-    DetailId, Frame, Sample, Span, SpanId, SpanKind, StackId, Symbol, TrackId,
+    DetailId, Frame, FutexWait, Language, Sample, Span, SpanId, SpanKind, StackId, TrackId,
 };
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
-use ridgeline_names::frames::Task;
+use ridgeline_names::frames::{Task, awaits_input};
+use ridgeline_names::is_traced;
 use rustc_hash::FxHashMap;
 
-use super::{Role, Segment, with_ranges};
+use super::{Role, Segment, ThreadStates, with_ranges};
 use crate::names::Names;
 
 /// What one stack says.
@@ -22,32 +23,57 @@ pub(crate) struct Meaning {
     pub cause: Option<Cause>,
     /// Whether it makes a batch for a data loader.
     pub fetches: bool,
+    /// Whether it ends in a wait for a queue, a channel, a socket or a pipe.
+    awaits_input: bool,
+    /// Whether it is in a call of CUDA that is recorded, or in another wait for the GPU.
+    pub is_in_call: bool,
+}
+
+impl Meaning {
+    /// Whether it waits to be given work, and not as a part of some task.
+    pub fn awaits_work(self) -> bool {
+        self.awaits_input && self.task.is_none()
+    }
+
+    /// Whether its innermost frames only say how a thread sleeps.
+    pub fn sleeps(self) -> bool {
+        self.awaits_input || self.task == Some(Task::AwaitDevice)
+    }
 }
 
 /// The meaning of each stack of a trace.
 pub(super) fn meanings(trace: &Trace) -> Vec<Meaning> {
-    let task = |frame: &Frame| {
-        let place = |place: Symbol| Task::of(&trace[frame.function], file_name(&trace[place]));
-        let known = [frame.file, frame.module].into_iter().flatten().find_map(place);
-        known.or_else(|| Task::of(&trace[frame.function], "")).filter(|_| !frame.is_users)
+    let of_frame = |frame: &Frame| {
+        let function = &trace[frame.function];
+        let places = [frame.file, frame.module].map(|it| it.map_or("", |it| file_name(&trace[it])));
+        let places = places.into_iter().filter(|_| !frame.is_users);
+        let task = places.clone().find_map(|place| Task::of(function, place));
+        // Python code that a wait calls is work, as a task of a pool's `_worker` is.
+        let is_work = frame.language == Language::Python && !function.starts_with("<built-in");
+        let awaits = places.clone().any(|place| awaits_input(function, place));
+        let call = function.split('_').next().filter(|it| it.starts_with("cu") && !frame.is_users);
+        let is_call = call.is_some_and(is_traced) || task == Some(Task::AwaitDevice);
+        (task, (awaits || is_work || frame.is_users).then_some(awaits), is_call)
     };
-    let tasks: Vec<Option<Task>> = trace.frames.iter().map(task).collect();
+    let frames: Vec<_> = trace.frames.iter().map(of_frame).collect();
     let mut all: Vec<Meaning> = Vec::with_capacity(trace.stacks.len());
     for (position, stack) in trace.stacks.iter().enumerate() {
         let outer = stack.parent.map_or_else(Meaning::default, |parent| all[parent.index()]);
-        let task = tasks[stack.frame.index()];
+        let (task, awaits_input, is_call) = frames[stack.frame.index()];
         let cause = match task {
             Some(Task::TakeGil) => Some(Cause::GilContention),
             Some(Task::CollectGarbage) => Some(Cause::GarbageCollection),
             Some(Task::LoadData | Task::FetchBatch) => Some(Cause::DataLoading),
             Some(Task::Compile) => Some(Cause::Compilation),
-            Some(Task::AwaitInput | Task::AwaitDevice | Task::RunBackward) | None => None,
+            _ => None,
         };
         all.push(Meaning {
             user: trace[stack.frame].is_users.then(|| StackId::new(position)).or(outer.user),
             task: task.or(outer.task),
             cause: cause.or(outer.cause),
             fetches: outer.fetches || task == Some(Task::FetchBatch),
+            awaits_input: awaits_input.unwrap_or(outer.awaits_input),
+            is_in_call: outer.is_in_call || is_call,
         });
     }
     all
@@ -107,7 +133,7 @@ pub(super) fn refine(
         samples.iter().filter_map(|it| Some((it.range, meanings[it.stack.index()].cause?)));
     let mut segments =
         overlay(overlay(segments, trace, &loading), trace, &sampled.collect::<Vec<_>>());
-    complete_gil_waits(&mut segments, trace);
+    complete_waits(&mut segments, trace, Cause::GilContention);
     let awaits_device = |wait: &Span| {
         let stack = trace.stack_at(thread, middle(wait));
         stack.is_some_and(|it| meanings[it.index()].task == Some(Task::AwaitDevice))
@@ -120,9 +146,38 @@ pub(super) fn refine(
     segments
 }
 
-/// Stacks are sampled less often than states, so a futex that they mostly show to be the GIL's is
-/// that in the other waits too. Waits at one address have the same details.
-fn complete_gil_waits(segments: &mut [Segment], trace: &Trace) {
+/// Marks where a thread of the user's slept until it was given work. Without its states, all time in
+/// such a stack counts.
+pub(super) fn mark_no_work(
+    mut segments: Vec<Segment>,
+    trace: &Trace,
+    meanings: &[Meaning],
+    (thread, states): (TrackId, Option<&ThreadStates>),
+) -> Vec<Segment> {
+    let awaits_work = |stack: StackId| meanings[stack.index()].awaits_work();
+    for segment in segments.iter_mut().filter(|segment| segment.cause == Cause::LockWait) {
+        let wait = segment.span.map(|id| &trace[id]).filter(|wait| {
+            wait.kind == SpanKind::BlockedOnFutex
+                && FutexWait::of(trace, wait) != Some(FutexWait::Mutex)
+        });
+        if wait.and_then(|wait| trace.stack_at(thread, middle(wait))).is_some_and(awaits_work) {
+            segment.cause = Cause::NoWork;
+        }
+    }
+    complete_waits(&mut segments, trace, Cause::NoWork);
+    let mut asleep = Vec::new();
+    for sample in samples(trace, thread).iter().filter(|sample| awaits_work(sample.stack)) {
+        match states {
+            Some(states) => asleep.extend(states.sleeping.within(sample.range)),
+            None => asleep.push(sample.range),
+        }
+    }
+    overlay(segments, trace, &Vec::from_iter(asleep.into_iter().map(|it| (it, Cause::NoWork))))
+}
+
+/// Stacks are sampled less often than states, so a futex that they mostly show to have some cause
+/// has it in the other waits too. Waits at one address have the same details.
+fn complete_waits(segments: &mut [Segment], trace: &Trace, cause: Cause) {
     let futex = |segment: &Segment| {
         segment
             .span
@@ -133,14 +188,13 @@ fn complete_gil_waits(segments: &mut [Segment], trace: &Trace) {
     let mut balances: FxHashMap<DetailId, Nanos> = FxHashMap::default();
     for (segment, range) in with_ranges(segments) {
         if let Some(futex) = futex(segment) {
-            let is_gil = segment.cause == Cause::GilContention;
             *balances.entry(futex).or_default() +=
-                if is_gil { range.duration() } else { -range.duration() };
+                if segment.cause == cause { range.duration() } else { -range.duration() };
         }
     }
     for segment in segments.iter_mut().filter(|segment| segment.cause == Cause::LockWait) {
         if futex(segment).is_some_and(|futex| balances.get(&futex) > Some(&Nanos::ZERO)) {
-            segment.cause = Cause::GilContention;
+            segment.cause = cause;
         }
     }
 }
@@ -169,7 +223,10 @@ fn overlay(
         };
         let mut reached = range.start;
         for (during, cause) in causes.iter().take_while(|(it, _)| is_open && it.start < range.end) {
-            let Some(part) = during.intersect(TimeRange::new(reached, range.end)) else { continue };
+            // What a range says the wait is for tells more than that it is one.
+            let says_less = *cause == Cause::NoWork && segment.cause == Cause::DataLoading;
+            let part = during.intersect(TimeRange::new(reached, range.end));
+            let Some(part) = part.filter(|_| !says_less) else { continue };
             split.pop_if(|last| last.start == part.start);
             if split.last().is_none_or(|last| {
                 Segment { start: last.start, cause: *cause, ..*segment } != *last

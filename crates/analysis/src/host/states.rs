@@ -8,13 +8,12 @@ use ridgeline_model::trace::{
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::crowd::Crowd;
 use super::{Role, Segment};
 use crate::intervals::Intervals;
 
 /// How far a sampled edge can lie from the true one.
 const SAMPLING_EDGE: Nanos = Nanos(1_500_000);
-/// How many of a process's threads, the most active first, can be named as a lock's holder.
-const HOLDER_CANDIDATES: usize = 64;
 
 /// The states of one thread.
 #[derive(Debug)]
@@ -25,6 +24,8 @@ pub(crate) struct ThreadStates {
     pub runnable: Intervals,
     /// Asleep or blocked on input or output.
     pub resting: Intervals,
+    /// The part of that which is not for a disk.
+    pub sleeping: Intervals,
     pub futex_waits: Vec<SpanId>,
 }
 
@@ -34,7 +35,7 @@ pub(crate) struct States<'a> {
     /// Those that ran longest first.
     threads: Vec<ThreadStates>,
     positions: FxHashMap<TrackId, usize>,
-    by_process: FxHashMap<ProcessId, Vec<usize>>,
+    by_process: FxHashMap<ProcessId, Crowd>,
     /// Which threads ever waited for which mutex. Waits at one address have the same details.
     contenders: FxHashSet<(TrackId, DetailId)>,
 }
@@ -57,13 +58,12 @@ impl<'a> States<'a> {
             .map(|(thread, spans)| ThreadStates::new(trace, thread, &spans))
             .collect();
         threads.sort_by_key(|states| (Reverse(states.running.total()), states.thread));
-        let (positions, by_process) = Default::default();
-        let mut states = Self { trace, threads, positions, by_process, contenders };
-        for (position, ThreadStates { thread, .. }) in states.threads.iter().enumerate() {
-            states.positions.insert(*thread, position);
-            states.by_process.entry(trace[*thread].process).or_default().push(position);
-        }
-        states
+        let positions = threads.iter().enumerate().map(|(at, it)| (it.thread, at)).collect();
+        let mut members: FxHashMap<ProcessId, Vec<&ThreadStates>> = FxHashMap::default();
+        threads.iter().for_each(|it| members.entry(trace[it.thread].process).or_default().push(it));
+        let by_process =
+            members.into_iter().map(|(id, own)| (id, Crowd::new(own.into_iter()))).collect();
+        Self { trace, threads, positions, by_process, contenders }
     }
 
     /// Every sampled thread, those that ran longest first.
@@ -88,23 +88,23 @@ impl<'a> States<'a> {
         self.positions.contains_key(&thread)
     }
 
-    /// The thread that most likely kept `waiter` waiting through `wait`: one that ran meanwhile,
+    /// The thread that most likely kept `waiter` waiting through a part of `span`: one that ran meanwhile,
     /// and of several the one that changed state as the wait ended, or that takes the same mutex.
-    pub(super) fn ran_meanwhile(&self, waiter: TrackId, wait: &Span) -> Option<TrackId> {
-        let (mutex, wait) = (wait.detail, wait.range());
-        let near_end = |state: &Intervals| {
-            let last = state.last_before(wait.end - Nanos(1));
-            last.is_some_and(|last| (last.end - wait.end).max(wait.end - last.end) <= SAMPLING_EDGE)
-        };
+    pub(super) fn ran_meanwhile(
+        &self,
+        waiter: TrackId,
+        span: &Span,
+        wait: TimeRange,
+    ) -> Option<TrackId> {
+        let mutex = span.detail;
         let score = |other: &ThreadStates| {
             let ran = other.running.covered(wait).share_of(wait.duration());
-            let stopped = near_end(&other.running) || near_end(&other.resting);
             let contends = mutex.is_some_and(|it| self.contenders.contains(&(other.thread, it)));
-            ran * if contends { 2.0 } else { 1.0 } + if stopped { 0.5 } else { 0.0 }
+            ran * if contends { 2.0 } else { 1.0 }
+                + if other.stops_at(wait.end) { 0.5 } else { 0.0 }
         };
         let candidates = self.by_process.get(&self.trace[waiter].process)?;
-        (candidates.iter().take(HOLDER_CANDIDATES).rev())
-            .map(|position| &self.threads[*position])
+        (candidates.around(wait).filter_map(|thread| self.of(thread)))
             .filter(|other| other.thread != waiter)
             .map(|other| (score(other), other.thread))
             .filter(|(score, _)| *score >= 0.25)
@@ -177,18 +177,29 @@ fn fit(sampled: TimeRange, exact: TimeRange) -> Option<TimeRange> {
 }
 
 impl ThreadStates {
+    /// Whether it stopped running or sleeping at a time, as far as sampling shows.
+    pub(super) fn stops_at(&self, time: Nanos) -> bool {
+        [&self.running, &self.resting].iter().any(|state| {
+            let last = state.last_before(time - Nanos(1));
+            last.is_some_and(|last| (last.end - time).max(time - last.end) <= SAMPLING_EDGE)
+        })
+    }
+
     fn new(trace: &Trace, thread: TrackId, spans: &[SpanId]) -> Self {
         let of = |kinds: &'static [SpanKind]| {
             spans.iter().copied().filter(move |id| kinds.contains(&trace[*id].kind))
         };
         let time_in = |kinds| Intervals::union(of(kinds).map(|id| trace[id].range()));
+        let resting = &[SpanKind::Sleeping, SpanKind::BlockedOnIo];
+        let sleeping = of(resting).filter(|id| trace.name(&trace[*id]) != SpanKind::ON_DISK);
         let mut futex_waits: Vec<SpanId> = of(&[SpanKind::BlockedOnFutex]).collect();
         futex_waits.dedup_by(|later, earlier| trace[*later].start < trace[*earlier].end);
         Self {
             thread,
             running: time_in(&[SpanKind::Running]),
             runnable: time_in(&[SpanKind::Runnable]),
-            resting: time_in(&[SpanKind::Sleeping, SpanKind::BlockedOnIo]),
+            resting: time_in(resting),
+            sleeping: Intervals::union(sleeping.map(|id| trace[id].range())),
             futex_waits,
         }
     }

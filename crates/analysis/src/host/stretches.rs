@@ -7,7 +7,7 @@ use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::{Call, POLLS_IN_A_WAIT};
 use rustc_hash::FxHashSet;
 
-use super::{DeviceWait, Role, Segment, with_ranges};
+use super::{DeviceWait, Role, Segment, ThreadStates, with_ranges};
 use crate::names::Names;
 
 /// Host time between two launches up to which it is the cost of launching, in a bare program...
@@ -17,8 +17,13 @@ const FRAMEWORK_LOOP: Nanos = Nanos(150_000);
 /// ...and inside the operators that launch.
 const DISPATCH: Nanos = Nanos(1_000_000);
 
-/// Makes one wait of each loop that does nothing but ask whether the device has finished.
-pub(super) fn join_polls(segments: &mut Vec<Segment>, trace: &Trace, names: &Names) {
+/// Makes one wait of each loop that does nothing but ask whether the device has finished, or sleep.
+pub(super) fn join_polls(
+    segments: &mut Vec<Segment>,
+    trace: &Trace,
+    names: &Names,
+    states: Option<&ThreadStates>,
+) {
     let is_poll = |segment: &Segment| {
         let call = segment.span.map(|id| &trace[id]).filter(|span| span.kind == SpanKind::Api);
         call.is_some_and(|call| names.call(call) == Call::Poll)
@@ -34,7 +39,12 @@ pub(super) fn join_polls(segments: &mut Vec<Segment>, trace: &Trace, names: &Nam
             }
         }
         segments[kept] = segments[read];
-        if polls >= POLLS_IN_A_WAIT {
+        let sleeps = |states: &ThreadStates| {
+            let between = TimeRange::new(segments[read].start, segments[end - 1].start);
+            states.resting.covered(between).share_of(between.duration()) > 0.5
+        };
+        let is_wait = polls >= POLLS_IN_A_WAIT || (polls > 1 && states.is_some_and(sleeps));
+        if is_wait {
             // The tracer joins most of a spin into one poll, in which a sampled stack is surest.
             let calls =
                 segments[read..end].iter().filter(|it| is_poll(it)).filter_map(|it| it.span);
@@ -44,14 +54,21 @@ pub(super) fn join_polls(segments: &mut Vec<Segment>, trace: &Trace, names: &Nam
             (wait.role, wait.cause, wait.waits_for_device) =
                 (Role::Call, Cause::Synchronization, true);
         }
-        read = if polls >= POLLS_IN_A_WAIT { end } else { read + 1 };
+        read = if is_wait { end } else { read + 1 };
         kept += 1;
     }
     segments.truncate(kept);
 }
 
 /// Tells the cost of launching from host work, by how much host time lies between two launches.
-pub(super) fn judge(segments: &mut [Segment], trace: &Trace, names: &Names, is_interpreted: bool) {
+/// `dispatches` says whether the thread's stack at a time is in a framework's code that launches.
+pub(super) fn judge(
+    segments: &mut [Segment],
+    trace: &Trace,
+    names: &Names,
+    is_interpreted: bool,
+    dispatches: impl Fn(Nanos) -> bool,
+) {
     let loop_limit = if is_interpreted { FRAMEWORK_LOOP } else { BARE_LOOP };
     let ends_stretch =
         |segment: &Segment| segment.role == Role::Launch || segment.cause == Cause::Synchronization;
@@ -61,7 +78,8 @@ pub(super) fn judge(segments: &mut [Segment], trace: &Trace, names: &Names, is_i
             let chosen =
                 |segment: &Segment| segment.role == role && segment.cause == Cause::HostWork;
             let ranges = with_ranges(stretch).filter(|(segment, _)| chosen(segment));
-            if ranges.map(|(_, range)| range.duration()).sum::<Nanos>() <= limit {
+            let time: Nanos = ranges.map(|(_, range)| range.duration()).sum();
+            if time <= limit || (time <= DISPATCH && dispatches(stretch[0].start)) {
                 for segment in stretch.iter_mut().filter(|segment| chosen(segment)) {
                     segment.cause = Cause::LaunchOverhead;
                 }

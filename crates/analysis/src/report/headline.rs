@@ -94,6 +94,7 @@ fn slow_kernels(report: &Report, finding: &Finding) -> Option<String> {
         Cause::Fusion => "Fusing elementwise kernels",
         Cause::UnfusedOptimizer => "A fused optimizer",
         Cause::LayoutConversion => "Avoiding layout conversions",
+        Cause::Autotuning => "Not tuning kernels again",
         _ => "Filling the kernels' last waves",
     };
     let (gain, place) = (finding.gain_ns?, place(report, finding.cause));
@@ -125,6 +126,7 @@ fn subject_of(trace: &Trace, cause: Cause) -> &'static str {
         Cause::Allocation => "Allocating and freeing memory",
         Cause::Synchronization => "Synchronization",
         Cause::GilContention => "Waiting for the GIL",
+        Cause::NoWork => "Waiting for work",
         Cause::LockWait => "Waiting for locks",
         Cause::BarrierWait => "Waiting at barriers",
         Cause::Unknown => "Gaps that the trace cannot explain",
@@ -154,6 +156,7 @@ fn without_gpu_work(trace: &Trace, report: &Report) -> Statement {
         None if trace.spans.is_empty() => {
             format!("{} over {length}.", counted(trace.counters.len() as u64, "counter"))
         }
+        None if !trace.samples.is_empty() => format!("No kernel or copy was recorded in {length}."),
         None => format!(
             "{} over {length}, with no timed kernels or copies.",
             counted(trace.spans.len() as u64, "span"),

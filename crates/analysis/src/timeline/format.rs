@@ -15,7 +15,7 @@ use super::lane::Longest;
 use super::marks::{PathRecord, WaitRecord};
 
 /// The version of the index's layout and meaning. An index of any other is built again.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 const MAGIC: u32 = u32::from_le_bytes(*b"RLTI");
 /// Columns start at multiples of this, so that they can be read in place.
 const ALIGNMENT: usize = 8;

@@ -1,17 +1,17 @@
 //! Findings that name the code, and the flame graph behind them.
 
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::{CopyDirection, HostMemory, SpanKind};
+use ridgeline_model::trace::SpanKind;
 use ridgeline_model::{Cause, Report};
 
-use crate::sketch::{Sketch, found, micros, upload};
+use crate::sketch::{Sketch, micros};
 
-const MS: i64 = 1000;
+pub const MS: i64 = 1000;
 const LOADER: &str = "__next__ torch/utils/data/dataloader.py:700";
 const FETCH: &str = "fetch torch/utils/data/_utils/fetch.py:50";
 
 /// Ten steps of 65 ms. `idle` sketches the first 44 of each, and a kernel fills the rest.
-fn steps(kernel: &str, idle: impl Fn(&mut Sketch, std::ops::Range<i64>)) -> Report {
+pub fn steps(kernel: &str, idle: impl Fn(&mut Sketch, std::ops::Range<i64>)) -> Report {
     let mut sketch = Sketch::new();
     sketch.on("main").kernel("init", -MS..0);
     for start in (0..10).map(|step| step * 65 * MS) {
@@ -24,7 +24,7 @@ fn steps(kernel: &str, idle: impl Fn(&mut Sketch, std::ops::Range<i64>)) -> Repo
 }
 
 #[track_caller]
-fn first<'a>(report: &'a Report, cause: Cause, function: &str, line: u32) -> &'a Finding {
+pub fn first<'a>(report: &'a Report, cause: Cause, function: &str, line: u32) -> &'a Finding {
     let finding = &report.findings[0];
     let culprit = &finding.culprits.first().expect(&finding.summary).frame;
     assert_eq!((finding.cause, &*culprit.function, culprit.line), (cause, function, Some(line)));
@@ -79,6 +79,20 @@ fn work_that_is_slow_by_itself_has_one_figure_although_a_wait_exposes_some() {
 }
 
 #[test]
+fn host_work_is_not_blamed_on_a_call_whose_samples_outlast_short_steps() {
+    let mut sketch = Sketch::new();
+    for start in (0..100).map(|step| step * 3 * MS) {
+        sketch.kernel("k", start + 2 * MS..start + 3 * MS - 10);
+    }
+    for start in (0..10).map(|turn| turn * 30 * MS) {
+        sketch.running(&["prepare a.cpp:9"], start..start + 10 * MS);
+        let waiting = ["main a.cpp:4", "cuCtxSynchronize_v2 /usr/lib/libcuda.so:0"];
+        sketch.running(&waiting, start + 10 * MS..start + 30 * MS);
+    }
+    assert_eq!(first(&sketch.report(), Cause::HostWork, "prepare", 9).culprits.len(), 1);
+}
+
+#[test]
 fn a_wait_is_named_by_the_line_that_waited() {
     let mut sketch = Sketch::new();
     for start in (0..10).map(|step| step * 10 * MS) {
@@ -88,18 +102,6 @@ fn a_wait_is_named_by_the_line_that_waited() {
         sketch.running(&["main a.cpp:5", "prepare a.cpp:9"], start + 7 * MS..start + 10 * MS);
     }
     first(&sketch.report(), Cause::Synchronization, "report", 21);
-}
-
-#[test]
-fn a_lock_is_blamed_on_what_its_holder_ran() {
-    let report = steps("k", |sketch, times| {
-        sketch.state(SpanKind::BlockedOnFutex, times.clone());
-        sketch.running(&["main a.cpp:3", "submit a.cpp:14"], times.clone());
-        sketch.on("logger").state(SpanKind::Running, times.clone());
-        sketch.running(&["flush_log a.cpp:60"], times);
-    });
-    let finding = first(&report, Cause::LockWait, "flush_log", 60);
-    assert!(finding.summary.contains("in `submit` (a.cpp:14)"), "{}", finding.summary);
 }
 
 #[test]
@@ -206,27 +208,43 @@ fn a_backward_pass_that_no_sample_caught_has_the_line_of_the_nearest_that_one_di
 }
 
 #[test]
-fn a_frameworks_launching_thread_waits_for_what_the_main_thread_does() {
-    let mut sketch = Sketch::new();
-    for start in (0..10).map(|step| step * 10 * MS) {
-        sketch.on("dispatcher").kernel("loop_add_fusion", start..start + 2 * MS);
-        sketch.state(SpanKind::BlockedOnFutex, start..start + 10 * MS - 5);
-        sketch.running(&["run /x/site-packages/jaxlib/pool.cc:1"], start..start + 10 * MS);
-        // The main thread has its process's id, and makes no call of its own.
-        sketch.on("1").running(&["make_batch train.py:16"], start..start + 10 * MS);
-    }
-    first(&sketch.report(), Cause::HostWork, "make_batch", 16);
+fn time_that_is_spread_over_many_functions_is_named_by_the_deepest_that_has_most() {
+    let store = "torch::autograd::PyAnomalyMetadata::store_stack /x/site-packages/torch/a.cpp:1";
+    let report = steps("at::native::add", |sketch, times| {
+        for (part, leaf) in (0..).zip(["a", "b", "c", "d"]) {
+            let (start, leaf) = (times.start + part * 11 * MS, format!("{leaf} traceback.py:1"));
+            let stack =
+                ["step train.py:9", "conv torch/conv.py:5", store, "format traceback.py:2", &leaf];
+            sketch.running(&stack, start..times.end.min(start + 11 * MS));
+        }
+    });
+    let finding = first(&report, Cause::HostWork, "step", 9);
+    assert!(finding.summary.contains("100% of that is in `format`"), "{}", finding.summary);
+    assert!(finding.remedy.contains("set_detect_anomaly"), "{}", finding.remedy);
 }
 
 #[test]
-fn a_consumer_with_no_work_is_told_so() {
-    let report = steps("k", |sketch, times| {
-        sketch.state(SpanKind::BlockedOnFutex, times.clone());
-        sketch.running(&["serve server.py:8", "get queue.py:171"], times);
-    });
-    assert!(
-        first(&report, Cause::LockWait, "serve", 8).remedy.contains("waiting to be given work")
-    );
+fn with_no_gpu_work_only_the_threads_that_ran_have_time() {
+    let mut sketch = Sketch::new();
+    for (state, function) in [(SpanKind::Running, "set_up"), (SpanKind::Sleeping, "listen")] {
+        sketch.on(function).state(state, 0..5 * MS);
+        sketch.running(&[&format!("{function} server.py:1")], 0..5 * MS);
+    }
+    let report = sketch.report();
+    assert_eq!(report.headline, "No kernel or copy was recorded in 5.00 ms.");
+    let functions = report.code.unwrap().functions;
+    assert_eq!(Vec::from_iter(functions.iter().map(|it| &*it.frame.function)), ["set_up"]);
+}
+
+#[test]
+fn where_one_line_is_the_whole_program_a_frameworks_own_function_is_not_named() {
+    let mut sketch = Sketch::new();
+    for start in (0..5).map(|step| step * 10 * MS) {
+        sketch
+            .running(&["step app.py:3", "forward torch/nn/container.py:9"], start..start + 10 * MS);
+        sketch.kernel("k", start + 8 * MS..start + 10 * MS);
+    }
+    first(&sketch.report(), Cause::HostWork, "step", 3);
 }
 
 #[test]
@@ -241,32 +259,4 @@ fn where_one_line_is_the_whole_program_the_librarys_function_is_named() {
     }
     let report = sketch.report();
     assert!(first(&report, Cause::HostWork, "resize", 30).summary.starts_with("`main` (app.py:3)"));
-}
-
-#[test]
-fn a_graph_is_advised_only_where_the_loop_reads_no_results() {
-    let remedy = |reads: bool| {
-        let mut sketch = Sketch::new();
-        for step in 0..10 {
-            for (at, name) in
-                (step * 200..).step_by(20).zip(["a", "b", "c", "d", "e", "f", "g", "h", "i"])
-            {
-                sketch.kernel(name, at..at + 2);
-            }
-            if reads {
-                let call = sketch.call("cudaMemcpy", step * 200 + 165..step * 200 + 175);
-                let copy = sketch.work(
-                    SpanKind::Copy,
-                    "read",
-                    Some(call),
-                    step * 200 + 170..step * 200 + 171,
-                );
-                let mut detail = upload(HostMemory::Pinned, 4);
-                detail.transfer.as_mut().unwrap().direction = Some(CopyDirection::DeviceToHost);
-                sketch.detail(copy, &detail);
-            }
-        }
-        found(&sketch.report(), Cause::LaunchOverhead).unwrap().remedy.clone()
-    };
-    assert!(remedy(false).contains("CUDA graph") && !remedy(true).contains("graph"));
 }

@@ -52,6 +52,13 @@ impl Sketch {
         self
     }
 
+    /// Switches to the main thread of another process.
+    pub fn in_process(&mut self, pid: &str) -> &mut Self {
+        let process = self.builder.process(0, pid);
+        self.thread = self.builder.track(process, TrackKind::Thread, pid);
+        self
+    }
+
     /// Switches to a stream of a GPU.
     pub fn stream(&mut self, gpu: u32, stream: &str) -> &mut Self {
         let device = self.builder.device(0, gpu);
@@ -69,7 +76,8 @@ impl Sketch {
 
     pub fn state(&mut self, kind: SpanKind, times: Range<i64>) -> SpanId {
         let thread = self.thread;
-        let track = self.builder.track(self.process, TrackKind::ThreadState { thread }, "");
+        let process = self.builder.trace[thread].process;
+        let track = self.builder.track(process, TrackKind::ThreadState { thread }, "");
         self.builder.span(track, kind, kind.label(), range(times))
     }
 

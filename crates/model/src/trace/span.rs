@@ -90,6 +90,9 @@ pub enum SpanKind {
 }
 
 impl SpanKind {
+    /// The name of a span of [`BlockedOnIo`](Self::BlockedOnIo) that is not for a socket or a pipe.
+    pub const ON_DISK: &str = "Waiting for a disk";
+
     /// Every kind, at the position of its number.
     pub const ALL: [Self; 18] = [
         Self::Kernel,

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use ridgeline_model::text::{plain, shorten};
+use ridgeline_model::kernel_name::short_function;
+use ridgeline_model::text::plain;
 use ridgeline_model::units::counted;
 use ridgeline_model::{CodeFrame, Culprit, FunctionTime, Nanos, Report, StepSource};
 
@@ -61,5 +62,5 @@ pub fn top_frames(report: &Report) -> String {
 
 fn named(frame: &CodeFrame) -> String {
     let place = frame.place().map(|place| format!(" ({place})")).unwrap_or_default();
-    plain(&(shorten(&frame.function, FUNCTION_CHARS) + &place))
+    plain(&(short_function(&frame.function, FUNCTION_CHARS) + &place))
 }

@@ -14,6 +14,8 @@ pub enum State {
     /// With no futex where the system hides the call's arguments.
     Futex(Option<Futex>),
     Io,
+    /// In a sleep that no signal ends.
+    Disk,
     Sleeping,
 }
 
@@ -33,7 +35,7 @@ impl State {
             Self::Running => SpanKind::Running,
             Self::Runnable => SpanKind::Runnable,
             Self::Futex(_) => SpanKind::BlockedOnFutex,
-            Self::Io => SpanKind::BlockedOnIo,
+            Self::Io | Self::Disk => SpanKind::BlockedOnIo,
             Self::Sleeping => SpanKind::Sleeping,
         }
     }

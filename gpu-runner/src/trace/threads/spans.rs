@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use ridgeline_model::Nanos;
 use ridgeline_model::trace::{
-    Counter, CounterKind, Detail, FutexWait, ProcessId, Span, TraceBuilder, TrackId, TrackKind,
+    Counter, CounterKind, Detail, FutexWait, ProcessId, Span, SpanKind, TraceBuilder, TrackId,
+    TrackKind,
 };
 use rustc_hash::FxHashMap;
 use rustix::thread::CpuSet;
@@ -123,6 +124,7 @@ fn add_states(
                 let detail = Detail { args: args.into(), ..Detail::default() };
                 (wait_name(wait), Some(builder.detail(&detail)))
             }
+            State::Disk => (SpanKind::ON_DISK, None),
             _ => (state.kind().label(), None),
         };
         let span = Span::new(track, state.kind(), builder.intern(name), range);

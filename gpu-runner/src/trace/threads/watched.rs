@@ -167,7 +167,7 @@ impl Thread {
             b'Z' | b'X' => return None,
             // The sampler of stacks stops only threads that run.
             b'R' | b't' => State::Running,
-            b'D' => State::Io,
+            b'D' => State::Disk,
             b'S' => files.reason_for_sleep(reader),
             _ => State::Sleeping,
         };

@@ -3,6 +3,7 @@
 //! Each says how long some kernels would take once fixed. The replay turns that into a gain.
 
 mod attention;
+mod autotuning;
 mod chains;
 mod libraries;
 mod waves;
@@ -90,7 +91,9 @@ pub(super) fn find(devices: &[Device]) -> Vec<Finding> {
         });
         worst(told.collect())
     };
-    ALL.iter().filter_map(of_rule).collect()
+    let trials =
+        devices.iter().zip(&kernels).filter_map(|(it, own)| Some((it, autotuning::find(it, own)?)));
+    ALL.iter().filter_map(of_rule).chain(worst(trials.collect())).collect()
 }
 
 fn is_notable(device: &Device, gain: Nanos) -> bool {

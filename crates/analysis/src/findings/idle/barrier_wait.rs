@@ -5,7 +5,7 @@ use ridgeline_model::units::percent;
 use ridgeline_model::{Cause, Nanos};
 use ridgeline_names::ranges::Locking;
 
-use super::{listed_elsewhere, lock_waits_that_follow, named_wait, sat_idle};
+use super::{listed_elsewhere, lock_waits_that_follow, sat_idle};
 use crate::findings::evidence::{Details, Device, Evidence};
 use crate::findings::finding;
 use crate::words::{clause, quoted};
@@ -25,7 +25,7 @@ pub fn find(device: &Device) -> Option<Finding> {
         "{} while the thread{} waited for others to arrive{}{}.{}{}",
         sat_idle(device, cause),
         clause(" ", waits.thread(|stall| stall.thread), ""),
-        clause(" at ", waits.names(|stall| named_wait(device.trace, stall)), ""),
+        clause(" at ", waits.names(|stall| stall.span), ""),
         clause("; the one still running was ", waits.thread(|stall| stall.holder), ""),
         listed_elsewhere(device, &blame, cause),
         lock_waits_that_follow(device, cause),

@@ -1,11 +1,11 @@
-//! Host code on the launching thread that the device waits for.
+//! Host code, on the launching thread or on its producer, that the device waits for.
 
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::{SpanId, SpanKind};
+use ridgeline_model::trace::{SpanId, SpanKind, TrackId};
 use ridgeline_model::{Cause, Nanos};
 use ridgeline_names::frames::Task;
 
-use super::{NO_WORK, listed_elsewhere, sat_idle};
+use super::{listed_elsewhere, sat_idle, share_in, waiting_line};
 use crate::findings::blame::Blame;
 use crate::findings::evidence::{Details, Device};
 use crate::findings::finding;
@@ -16,6 +16,37 @@ pub fn find(device: &Device) -> Option<Finding> {
     let cause = Cause::HostWork;
     let gain = device.gain(cause)?;
     let blame = device.involving(cause);
+    let on_producers = blame.those(|stall| stall.holder.is_some());
+    let (summary, remedy) = match on_producers.total.share_of(blame.total) > 0.5 {
+        true => of_producer(device, &on_producers),
+        false => of_launcher(device, &blame),
+    };
+    let summary = format!(
+        "{} while its launching thread {summary}{}",
+        sat_idle(device, cause),
+        listed_elsewhere(device, &blame, cause),
+    );
+    let assumption = "The work is removed, or spread over enough threads to keep ahead; the span \
+                      cannot shrink below the GPU's own time.";
+    Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(blame.evidence()))
+}
+
+/// What the launching thread did while another made its input, and the remedy.
+fn of_producer(device: &Device, blame: &Blame) -> (String, &'static str) {
+    let process = |thread: Option<TrackId>| thread.map(|thread| device.trace[thread].process);
+    let elsewhere = blame.those(|stall| process(stall.holder) != process(stall.thread));
+    let summary = format!(
+        "waited{} for another {}.",
+        clause(" in ", waiting_line(device, blame), ""),
+        if elsewhere.total.share_of(blame.total) > 0.5 { "process" } else { "thread" },
+    );
+    let remedy = "The producer does not keep up: make its work cheaper, spread it over more threads or \
+                  processes, or let it work on the next input while the GPU runs this one.";
+    (summary, remedy)
+}
+
+/// What the launching thread itself did, and the remedy.
+fn of_launcher(device: &Device, blame: &Blame) -> (String, &'static str) {
     let has_stacks = !device.trace.samples.is_empty();
     // With stacks, the culprit says more than the outermost function does.
     let is_telling = |id: &SpanId| !has_stacks || device.trace[*id].kind != SpanKind::Function;
@@ -28,14 +59,19 @@ pub fn find(device: &Device) -> Option<Finding> {
         }
     };
     let summary = format!(
-        "{} while its launching thread was in {}.{}{}",
-        sat_idle(device, cause),
+        "was in {}.{}",
         named.clone().unwrap_or_else(unnamed),
-        clause(" For ", resting(device, &blame), " of that it was asleep or blocked on I/O."),
-        listed_elsewhere(device, &blame, cause),
+        clause(" For ", resting(device, blame), " of that it was asleep or blocked on I/O."),
     );
     let remedy = match device.framework {
-        _ if super::share_in(device, &blame, Task::AwaitInput) > 0.5 => NO_WORK,
+        _ if share_in(device, blame, Task::DetectAnomalies) > 1.0 / 3.0 => {
+            "Autograd's anomaly detection is on, which records a stack for every operator and checks \
+             every gradient. Turn it off with `torch.autograd.set_detect_anomaly(False)`."
+        }
+        _ if share_in(device, blame, Task::Request) > 0.5 => {
+            "The thread waits for another service or program to answer: ask from another thread, \
+             ahead of time, or less often."
+        }
         _ if has_stacks || named.is_some() => {
             "Take this work off the launching thread: prepare the next step on other threads or \
              processes while the GPU runs this one, do it once beforehand or less often, or move it \
@@ -50,9 +86,7 @@ pub fn find(device: &Device) -> Option<Finding> {
              move it to other threads that work ahead of the GPU."
         }
     };
-    let assumption = "The work is removed, or spread over enough threads to keep ahead; the span \
-                      cannot shrink below the GPU's own time.";
-    Some(finding(cause, summary, remedy).predicting(gain, assumption).shown_by(blame.evidence()))
+    (summary, remedy)
 }
 
 /// The part in which sampling found the thread off the CPU, if that is much of it.

@@ -17,6 +17,8 @@ use crate::work::transfer;
 
 /// A program with no steps may read so many results without doing it in its loop.
 const FEW_READS: usize = 8;
+/// With so many copies for each kernel, the copies are what to launch less of.
+const MANY_COPIES: usize = 4;
 
 pub fn find(device: &Device) -> Option<Finding> {
     let cause = Cause::LaunchOverhead;
@@ -29,8 +31,13 @@ pub fn find(device: &Device) -> Option<Finding> {
                 || (stall.cause == Cause::Dependency && stall.range.duration() <= LAUNCH_LATENCY)
         }),
     };
-    let kernels = device.work.spans().filter(|span| span.kind.is_compute());
-    let durations: Vec<f64> = kernels.map(|span| span.duration().as_f64()).collect();
+    let durations = |chosen: fn(SpanKind) -> bool| {
+        let spans = device.work.spans().filter(|span| chosen(span.kind));
+        spans.map(|span| span.duration().as_f64()).collect::<Vec<_>>()
+    };
+    let (kernels, copies) = (durations(SpanKind::is_compute), durations(|it| it == SpanKind::Copy));
+    let are_copies = copies.len() > MANY_COPIES * kernels.len();
+    let (durations, noun) = if are_copies { (copies, "transfer") } else { (kernels, "kernel") };
     let median = stats::median(&durations).map(|median| Nanos::from_f64(median).to_string());
     // The profiler's own step says nothing about where a launch comes from.
     let is_telling = |id: &SpanId| {
@@ -43,14 +50,19 @@ pub fn find(device: &Device) -> Option<Finding> {
         (names.filter(is_telling)).min_by_key(|id| device.trace[*id].kind == SpanKind::Function)
     });
     let summary = format!(
-        "{} between kernels that the host could not launch fast enough: {}{}.{}{}",
+        "{} between {noun}s that the host could not launch fast enough: {}{}.{}{}",
         sat_idle(device, cause),
-        counted(durations.len() as u64, "kernel"),
+        counted(durations.len() as u64, noun),
         clause(" ran for a median of ", median, ""),
         clause(" The launches come from ", operators, "."),
         listed_elsewhere(device, &blame, cause),
     );
-    let remedy = remedy(device);
+    let remedy = match are_copies {
+        true => {
+            "Most launches are of small copies: gather the data, and copy it at once.".to_owned()
+        }
+        false => remedy(device),
+    };
     let assumption = format!(
         "The launches between two waits cost as much as one, with {GRAPH_GAP} between kernels.{}",
         match device.report.untraced_ns {

@@ -8,26 +8,24 @@ mod held_up;
 pub(super) mod host_work;
 pub(super) mod launch_overhead;
 pub(super) mod lock_wait;
+pub(super) mod no_work;
 pub(super) mod page_migration;
 pub(super) mod pageable_transfer;
 pub(super) mod python;
 pub(super) mod synchronization;
 pub(super) mod transfer;
 
+use std::collections::BTreeMap;
+
 use ridgeline_model::text::{capitalized, listed};
-use ridgeline_model::trace::{SpanId, SpanKind};
-use ridgeline_model::{Cause, Nanos, Trace};
+use ridgeline_model::trace::SpanKind;
+use ridgeline_model::{Cause, Nanos};
 use ridgeline_names::frames::Task;
 
 use super::blame::Blame;
 use super::evidence::Device;
-use crate::stalls::Stall;
-use crate::words::{clause, quoted};
-
-/// The remedy for a launching thread that has nothing to launch.
-const NO_WORK: &str = "The thread is waiting to be given work: speed up its producer, add producers, or \
-                       let them run further ahead. If requests come from outside, the GPU has spare \
-                       capacity, and nothing here is slow.";
+use crate::code::suspects;
+use crate::words::{clause, located, quoted};
 
 /// The share of some stalls in which the launching thread's own stack was at a task.
 fn share_in(device: &Device, blame: &Blame, task: Task) -> f64 {
@@ -35,6 +33,19 @@ fn share_in(device: &Device, blame: &Blame, task: Task) -> f64 {
     let at_task =
         stacks.flatten().filter(|(stack, _)| device.host.meaning(*stack).task == Some(task));
     at_task.map(|(_, time)| time).sum::<Nanos>().share_of(blame.total)
+}
+
+/// The user's line at which the launching thread spent most of some stalls.
+fn waiting_line(device: &Device, blame: &Blame) -> Option<String> {
+    let mut waiting = BTreeMap::new();
+    for (stall, thread) in blame.stalls.iter().filter_map(|it| Some((it, it.thread?))) {
+        for sample in device.trace.samples_of(thread, stall.range) {
+            let during = sample.range.intersect(stall.range).unwrap_or_default();
+            *waiting.entry(sample.stack).or_default() += during.duration();
+        }
+    }
+    let first = suspects(device.host, &waiting, |_| false).into_iter().next();
+    first.map(|it| it.culprit.frame).filter(|frame| frame.is_users).map(|frame| located(&frame))
 }
 
 /// "The GPU sat idle for 3.20 s (52% of the span)", with the figure that the split of the span has.
@@ -71,9 +82,4 @@ fn lock_waits_that_follow(device: &Device, cause: Cause) -> String {
         lock,
         " meanwhile: a consequence, not a second cause.",
     )
-}
-
-/// The span of a wait, unless it is only a sampled state and so has no name worth giving.
-fn named_wait(trace: &Trace, stall: &Stall) -> Option<SpanId> {
-    stall.span.filter(|span| trace[*span].kind != SpanKind::BlockedOnFutex)
 }
