@@ -81,7 +81,8 @@ impl Stacks {
         clip: impl Fn(Range<i64>) -> Option<TimeRange>,
     ) -> Vec<String> {
         let program = self.program.as_deref();
-        let mut symbols = Symbols::resolve(&self.tree, &mut self.modules, program, builder);
+        let calls = self.calls.iter().map(|(_, stack)| *stack);
+        let mut symbols = Symbols::resolve(&self.tree, calls, &mut self.modules, program, builder);
         for (call, stack) in self.calls {
             builder.trace[call].stack = symbols.call_stack(stack, builder);
         }

@@ -1,6 +1,8 @@
 //! Turns raw stacks into the frames and stacks of a trace.
 
+mod crates;
 mod debug_info;
+mod installed;
 mod names;
 mod ownership;
 
@@ -8,10 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ridgeline_model::trace::{Frame, FrameId, Language, StackId, TraceBuilder};
-use ridgeline_names::frames::is_library;
+use ridgeline_names::frames::{is_library, unknown_package};
 use ridgeline_tracer::stack::{Binary, Site};
 use rustc_hash::FxHashMap;
 
+use self::crates::Dependencies;
 use self::debug_info::Function;
 use self::ownership::Owner;
 use crate::RawStack;
@@ -41,13 +44,16 @@ struct Resolved {
 }
 
 impl<'a> Symbols<'a> {
-    /// Reads each binary once, for all of its sites. `program` is the executable that was started.
+    /// Reads each binary once, for all of its sites. `program` is the executable that was started,
+    /// and `calls` are the stacks that called CUDA.
     pub fn resolve(
         tree: &'a Tree,
+        calls: impl Iterator<Item = RawStack>,
         modules: &mut Modules,
         program: Option<&Path>,
         builder: &mut TraceBuilder,
     ) -> Self {
+        let own_packages = installed::own_packages(tree, calls);
         let mut resolved = vec![Resolved::default(); tree.sites.len()];
         let mut native: FxHashMap<&Arc<Binary>, (Vec<usize>, Vec<u64>)> = FxHashMap::default();
         for (position, site) in tree.sites.iter().enumerate() {
@@ -60,7 +66,8 @@ impl<'a> Symbols<'a> {
                     file: Some(builder.intern(file)),
                     line: Some(*line).filter(|line| *line > 0),
                     language: Language::Python,
-                    is_users: !is_library(file),
+                    is_users: !is_library(file)
+                        || unknown_package(file).is_some_and(|it| own_packages.contains(it)),
                     ..bare_frame(function, builder)
                 },
                 Site::Inferred(function) => bare_frame(function, builder),
@@ -72,13 +79,16 @@ impl<'a> Symbols<'a> {
             let owner = Owner::of(binary, module.as_deref(), program);
             let describe = |it| debug_info::describe(it, binary.path.as_ref(), owner, &offsets);
             let mut described = module.as_deref().and_then(describe).unwrap_or_default();
+            let own = module.as_deref().filter(|_| owner == Owner::User);
+            let dependencies = own.map(Dependencies::of).unwrap_or_default();
             described.resize_with(offsets.len(), Vec::new);
             for ((position, offset), functions) in positions.iter().zip(offsets).zip(described) {
                 // By where it starts, all the samples of a function with no symbol add up.
                 let start = || module.as_ref()?.function_start(offset);
                 let address = || start().or_else(|| module.as_ref()?.address(offset));
                 let unnamed = || format!("{:#x}", address().unwrap_or(offset));
-                resolved[*position] = resolve_native(binary, owner, functions, unnamed, builder);
+                resolved[*position] =
+                    resolve_native(binary, (owner, &dependencies), functions, unnamed, builder);
             }
         }
         Self { tree, resolved, stacks: FxHashMap::default(), cut: FxHashMap::default() }
@@ -100,6 +110,7 @@ impl<'a> Symbols<'a> {
             let sites = self.tree.path(raw).into_iter().map(|site| &self.resolved[site]);
             let mut frames = shown_frames(sites.collect());
             ownership::disown_kernel_stubs(&mut frames, builder);
+            ownership::disown_generated_python(&mut frames, builder);
             let frames: Vec<FrameId> = frames.into_iter().map(|it| builder.frame(it)).collect();
             frames.into_iter().fold(None, |parent, frame| Some(builder.stack(parent, frame)))
         })
@@ -113,7 +124,7 @@ fn bare_frame(function: &str, builder: &mut TraceBuilder) -> Frame {
 
 fn resolve_native(
     binary: &Binary,
-    owner: Owner,
+    (owner, dependencies): (Owner, &Dependencies),
     mut functions: Vec<Function>,
     unnamed: impl Fn() -> String,
     builder: &mut TraceBuilder,
@@ -129,7 +140,9 @@ fn resolve_native(
     let frame = |Function { name, file, line }| {
         let name = name.unwrap_or_else(&unnamed);
         Frame {
-            is_users: owner == Owner::User && ownership::is_users(&name, file.as_deref()),
+            is_users: owner == Owner::User
+                && ownership::is_users(&name, file.as_deref())
+                && (file.is_some() || !dependencies.have(&name)),
             file: file.map(|file| builder.intern(&file)),
             line,
             module,

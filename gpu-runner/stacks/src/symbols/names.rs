@@ -20,12 +20,20 @@ pub fn plain_name(symbol: &str) -> String {
     let cpp = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();
     let name = cpp.and_then(|cpp| cpp.demangle_with_options(&options).ok());
     let name = name.unwrap_or_else(|| symbol.to_owned());
-    cython_name(&name).unwrap_or_else(|| match name {
+    cython_name(&name).or_else(|| lambda_name(&name)).unwrap_or_else(|| match name {
         // Only a local class has no scope in its function's name.
         _ if name == "operator()" => "<lambda>".to_owned(),
         _ if name.len() > LONGEST_NAME => without_template_arguments(&name),
         _ => name,
     })
+}
+
+/// A C++ lambda's name after its function, without the parameters of either.
+fn lambda_name(name: &str) -> Option<String> {
+    let (scope, own) = name.split_once("::{lambda")?;
+    let function = scope.strip_suffix(')').and_then(|it| Some(it.rsplit_once('(')?.0));
+    (own.contains("}::operator()") && !scope.contains('<'))
+        .then(|| format!("{}::<lambda>", function.unwrap_or(scope)))
 }
 
 /// A Cython function's name after its class or module. Each scope is written after its length, and
@@ -78,6 +86,8 @@ mod tests {
             ("__pyx_f_4cupy_4cuda_6memory_alloc", "memory.alloc"),
             ("_ZL36__pyx_pw_4cupy_5_core_7ndarray_5itemP7_object", "ndarray.item"),
             ("operator()", "<lambda>"),
+            ("_ZZ4mainENKUliE_clEi", "main::<lambda>"),
+            ("_ZZ5proveiENKUlvE_clEv", "prove::<lambda>"),
             ("main.coldStart", "main.coldStart"),
         ] {
             assert_eq!(plain_name(symbol), name);

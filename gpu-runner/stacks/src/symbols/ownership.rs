@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ridgeline_model::trace::{Frame, TraceBuilder};
+use ridgeline_model::trace::{Frame, Language, TraceBuilder};
 use ridgeline_names::Call;
 use ridgeline_names::frames::is_library;
 use ridgeline_tracer::stack::Binary;
@@ -10,14 +10,15 @@ use ridgeline_tracer::stack::Binary;
 use crate::native::Module;
 
 const TRACER_FILES: [&str; 2] = ["libridgeline_tracer", "libcupti"];
-/// Runtimes and vendors' libraries, which programs also carry in folders of their own.
+/// Runtimes and vendors' libraries, which programs also carry in folders of their own, and what
+/// Triton builds in its cache.
 #[rustfmt::skip]
-const RUNTIME_FILES: [&str; 32] = [
+const RUNTIME_FILES: [&str; 34] = [
     "ld-linux", "libc.", "libc-", "libm.", "libpthread", "libstdc++", "libc++", "libgcc_s",
     "libstd-", "libgomp", "libomp", "libiomp", "libtbb", "libmkl", "libopenblas", "libcuda",
     "libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse", "libnccl",
     "libnvidia-", "libnvrtc", "libnvJitLink", "libtorch", "libc10", "libOpenMM", "libmpi",
-    "libonnxruntime", "libnvinfer",
+    "libonnxruntime", "libnvinfer", "__triton_launcher", "cuda_utils.cpython",
 ];
 /// How the functions begin that a toolchain or a header puts into a program.
 #[rustfmt::skip]
@@ -102,10 +103,18 @@ pub fn disown_kernel_stubs(frames: &mut [Frame], builder: &TraceBuilder) {
     }
 }
 
+/// Python that was made from a string is the user's only where the program itself was, as with
+/// `python -c`. Elsewhere a library wrote it, as Triton and `dataclasses` do.
+pub fn disown_generated_python(frames: &mut [Frame], builder: &TraceBuilder) {
+    let is_text = |frame: &Frame| frame.file.is_some_and(|file| builder.text(file) == "<string>");
+    let outermost = frames.iter().find(|frame| frame.language == Language::Python);
+    if !outermost.is_some_and(is_text) {
+        frames.iter_mut().filter(|frame| is_text(frame)).for_each(|frame| frame.is_users = false);
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use ridgeline_model::trace::Language;
-
     use super::*;
 
     #[test]
@@ -116,6 +125,7 @@ mod tests {
             ("/home/a/build/extension.so", Owner::User),
             ("/usr/lib/acme/libcudart.so.13", Owner::Library),
             ("/usr/lib/x86_64-linux-gnu/libz.so.1", Owner::Library),
+            ("/home/a/.triton/cache/X/__triton_launcher.cpython-312.so", Owner::Library),
             ("/opt/conda/bin/python3.12", Owner::Interpreter),
             ("/usr/lib/acme/libcupti.so.13", Owner::Tracer),
         ] {
@@ -160,6 +170,23 @@ mod tests {
             });
             disown_kernel_stubs(&mut frames, &builder);
             assert_eq!(frames[0].is_users, is_users, "{caller}");
+        }
+    }
+
+    #[test]
+    fn python_from_a_string_is_the_users_only_in_a_program_that_is_one() {
+        let mut builder = TraceBuilder::default();
+        for (program, is_users) in [("train.py", false), ("<string>", true)] {
+            let mut frames = [program, "<string>"].map(|file| Frame {
+                function: builder.intern("f"),
+                file: Some(builder.intern(file)),
+                line: None,
+                module: None,
+                language: Language::Python,
+                is_users: true,
+            });
+            disown_generated_python(&mut frames, &builder);
+            assert_eq!(frames.map(|frame| frame.is_users), [true, is_users], "{program}");
         }
     }
 
