@@ -119,7 +119,12 @@ def set_up(binary: Path, folder: Path) -> Iterator[Bench]:
 
 
 def check_the_first_finding_names_the_fault_and_predicts_the_twin(bench: Bench) -> None:
-    failed = check(bench, ALL, twins=True)
+    failed = check(bench, [it for it in ALL if not it.is_held_out], twins=True)
+    assert not failed, failed
+
+
+def check_so_it_does_for_programs_that_shaped_no_rule(bench: Bench) -> None:
+    failed = check(bench, [it for it in ALL if it.is_held_out], twins=True)
     assert not failed, failed
 
 
