@@ -58,9 +58,11 @@ impl<'a> Blamed<'a> {
         let trace = self.host.trace;
         let call = span.launch.map_or(span, |call| &trace[call]);
         let (thread, time) = match trace[call.track].kind {
-            TrackKind::ThreadState { thread } => return trace.stack_at(thread, middle(call)),
+            TrackKind::ThreadState { thread } => {
+                return trace.stack_at(thread, middle(call.range()));
+            }
             // A sample is surest inside a call; anything longer has what it calls on top by then.
-            _ if call.kind == SpanKind::Api => (call.track, middle(call)),
+            _ if call.kind == SpanKind::Api => (call.track, middle(call.range())),
             _ => (call.track, call.start),
         };
         let own = call.stack.or_else(|| trace.stack_at(thread, time));
@@ -203,6 +205,7 @@ fn distance(sample: &Sample, time: Nanos) -> Nanos {
     (sample.range.start - time).max(time - sample.range.end)
 }
 
-fn overlap(sample: &Sample, range: TimeRange) -> Nanos {
+/// How much of a sample lies in a range.
+pub(crate) fn overlap(sample: &Sample, range: TimeRange) -> Nanos {
     sample.range.intersect(range).map_or(Nanos::ZERO, TimeRange::duration)
 }

@@ -4,7 +4,7 @@ mod blamed;
 mod culprits;
 mod flame_graph;
 
-pub(crate) use blamed::Blamed;
+pub(crate) use blamed::{Blamed, overlap};
 pub(crate) use culprits::{Suspect, suspects};
 pub(crate) use flame_graph::flame_graph;
 

@@ -53,7 +53,7 @@ fn waits_for_a_queue(host: &Host, states: &ThreadStates, range: TimeRange) -> bo
     let for_queue = |id: &SpanId| {
         let wait = Some(&trace[*id])
             .filter(|it| FutexWait::of(trace, it) == Some(FutexWait::Condition))?;
-        let stack = trace.stack_at(states.thread, middle(wait))?;
+        let stack = trace.stack_at(states.thread, middle(wait.range()))?;
         let meaning = host.meaning(stack);
         let is_users = meaning.user.is_some() && meaning.cause != Some(Cause::GilContention);
         wait.range().intersect(range).filter(|_| is_users).map(TimeRange::duration)

@@ -136,7 +136,8 @@ fn blocking_processes(trace: &Trace) -> Vec<bool> {
         trace.spans.iter().filter(|it| it.kind == SpanKind::Kernel && it.duration() >= OUTLASTING);
     for (kernel, call) in long.filter_map(|kernel| Some((kernel, &trace[kernel.launch?]))) {
         let (inside, all) = &mut counts[trace[call.track].process.index()];
-        *inside += usize::from(call.duration() >= kernel.duration() && call.end > middle(kernel));
+        *inside +=
+            usize::from(call.duration() >= kernel.duration() && call.end > middle(kernel.range()));
         *all += 1;
     }
     let (share, fewest) = BLOCKING;

@@ -1,11 +1,10 @@
 //! Who makes the input that a thread waits for, if any part of the program does.
 
-use ridgeline_model::Nanos;
 use ridgeline_model::trace::{ProcessId, TrackId, TrackKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::crowd::Crowd;
-use super::{Activity, Host};
+use super::{Activity, Host, middle};
 
 /// The share of a wait for which a thread must run to be taken for its producer.
 const BUSY: f64 = 0.25;
@@ -35,7 +34,7 @@ impl Host<'_> {
             let states = self.states.of(thread)?;
             let ran = states.running.covered(range).share_of(range.duration());
             let (is_busy, stops) = (ran >= BUSY, states.stops_at(range.end));
-            let stack = trace.stack_at(thread, Nanos(range.start.0.midpoint(range.end.0)));
+            let stack = trace.stack_at(thread, middle(range));
             let meaning = stack.map(|stack| self.meaning(stack)).unwrap_or_default();
             let is_users = meaning.user.is_some();
             let is_near = trace[thread].process == trace[wait.thread].process;

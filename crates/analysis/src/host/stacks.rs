@@ -94,8 +94,8 @@ pub(super) fn cover(segments: &mut Vec<Segment>, samples: &[Sample]) {
 }
 
 /// The time at which a sample is surest to be of a call or a wait.
-pub(crate) fn middle(span: &Span) -> Nanos {
-    Nanos(span.start.0.midpoint(span.end.0))
+pub(crate) fn middle(range: TimeRange) -> Nanos {
+    Nanos(range.start.0.midpoint(range.end.0))
 }
 
 /// All of a thread's samples.
@@ -135,7 +135,7 @@ pub(super) fn refine(
         overlay(overlay(segments, trace, &loading), trace, &sampled.collect::<Vec<_>>());
     complete_waits(&mut segments, trace, Cause::GilContention);
     let awaits_device = |wait: &Span| {
-        let stack = trace.stack_at(thread, middle(wait));
+        let stack = trace.stack_at(thread, middle(wait.range()));
         stack.is_some_and(|it| meanings[it.index()].task == Some(Task::AwaitDevice))
     };
     for segment in segments.iter_mut().filter(|segment| segment.cause == Cause::LockWait) {
@@ -160,7 +160,10 @@ pub(super) fn mark_no_work(
             wait.kind == SpanKind::BlockedOnFutex
                 && FutexWait::of(trace, wait) != Some(FutexWait::Mutex)
         });
-        if wait.and_then(|wait| trace.stack_at(thread, middle(wait))).is_some_and(awaits_work) {
+        if wait
+            .and_then(|wait| trace.stack_at(thread, middle(wait.range())))
+            .is_some_and(awaits_work)
+        {
             segment.cause = Cause::NoWork;
         }
     }

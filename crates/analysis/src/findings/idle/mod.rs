@@ -24,7 +24,7 @@ use ridgeline_names::frames::Task;
 
 use super::blame::Blame;
 use super::evidence::Device;
-use crate::code::suspects;
+use crate::code::{overlap, suspects};
 use crate::words::{clause, located, quoted};
 
 /// The share of some stalls in which the launching thread's own stack was at a task.
@@ -40,8 +40,7 @@ fn waiting_line(device: &Device, blame: &Blame) -> Option<String> {
     let mut waiting = BTreeMap::new();
     for (stall, thread) in blame.stalls.iter().filter_map(|it| Some((it, it.thread?))) {
         for sample in device.trace.samples_of(thread, stall.range) {
-            let during = sample.range.intersect(stall.range).unwrap_or_default();
-            *waiting.entry(sample.stack).or_default() += during.duration();
+            *waiting.entry(sample.stack).or_default() += overlap(sample, stall.range);
         }
     }
     let first = suspects(device.host, &waiting, |_| false).into_iter().next();
