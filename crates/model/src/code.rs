@@ -26,10 +26,14 @@ pub struct CodeFrame {
 }
 
 impl CodeFrame {
-    /// "train.py:88" with no folders, or else the module.
+    /// "train.py:88", or else the module. A name that every package has keeps its folder.
     pub fn place(&self) -> Option<String> {
-        let Some(file) = self.file.as_deref().map(crate::text::file_name) else {
-            return self.module.clone();
+        let Some(path) = self.file.as_deref() else { return self.module.clone() };
+        let file = match crate::text::file_name(path) {
+            "__init__.py" | "__main__.py" | "mod.rs" => {
+                path.rmatch_indices(['/', '\\']).nth(1).map_or(path, |(at, _)| &path[at + 1..])
+            }
+            name => name,
         };
         Some(self.line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}")))
     }

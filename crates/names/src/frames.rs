@@ -185,6 +185,16 @@ pub fn awaits_input(function: &str, file: &str) -> bool {
         || AWAITING_IN_RUST.iter().any(|part| function.contains(part))
 }
 
+/// Whether a library's function is one that a busy wait calls: an atomic load, a pause or a yield.
+pub fn may_spin(function: &str) -> bool {
+    const PAUSES: [&str; 6] =
+        ["_mm_pause", "sched_yield", "pthread_spin_lock", "spin_loop", "yield_now", "yield"];
+    let name = function.split("::<").next().unwrap_or_default().rsplit("::").next();
+    name.is_some_and(|name| {
+        PAUSES.contains(&name) || (function.contains("atomic") && name.ends_with("load"))
+    })
+}
+
 /// Whether a function's name says nothing of what it does: a decorator's, a closure's, an offset.
 pub fn is_anonymous(function: &str) -> bool {
     const WRAPPERS: [&str; 11] = [
@@ -200,8 +210,10 @@ pub fn is_anonymous(function: &str) -> bool {
         "reraise_with_filtered_traceback",
         "_fn",
     ];
-    const GLUE: [&str; 7] =
-        ["0x", "absl::", "AbslInternal", "c10::impl::", "nanobind::", "pybind11::", "pyo3::"];
+    #[rustfmt::skip]
+    const GLUE: [&str; 8] = [
+        "0x", "__Pyx_", "absl::", "AbslInternal", "c10::impl::", "nanobind::", "pybind11::", "pyo3::",
+    ];
     let name = function.rsplit('.').next().unwrap_or_default();
     WRAPPERS.contains(&name)
         || name.starts_with('<')

@@ -20,6 +20,8 @@ pub(crate) struct Blamed<'a> {
     pub host: &'a Host<'a>,
     /// Each process's threads that run the user's code, its main thread first.
     users_threads: BTreeMap<ProcessId, Vec<TrackId>>,
+    /// Each process's threads that run Python, of the user's or of a library's.
+    python_threads: BTreeMap<ProcessId, Vec<TrackId>>,
     /// The threads that make batches for a data loader.
     fetchers: Vec<TrackId>,
     /// Each process's samples of the user's calls for a backward pass, in order.
@@ -30,11 +32,15 @@ impl<'a> Blamed<'a> {
     pub fn new(host: &'a Host<'a>) -> Self {
         let trace = host.trace;
         let (mut users_threads, mut fetchers) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        let mut python_threads = BTreeMap::<_, Vec<_>>::new();
         for samples in trace.samples.chunk_by(|a, b| a.track == b.track) {
             let (id, meanings) =
                 (samples[0].track, samples.iter().map(|it| host.meaning(it.stack)));
             if meanings.clone().any(|meaning| meaning.user.is_some()) {
                 users_threads.entry(trace[id].process).or_default().push(id);
+            }
+            if meanings.clone().any(|meaning| meaning.has_python) {
+                python_threads.entry(trace[id].process).or_default().push(id);
             }
             fetchers.extend(meanings.clone().any(|meaning| meaning.fetches).then_some(id));
         }
@@ -50,7 +56,7 @@ impl<'a> Blamed<'a> {
             }
         }
         backward.values_mut().for_each(|samples| samples.sort_by_key(|it| it.range.end));
-        Self { host, users_threads, fetchers, backward }
+        Self { host, users_threads, python_threads, fetchers, backward }
     }
 
     /// The stack that made a host span, or that launched device work.
@@ -107,6 +113,20 @@ impl<'a> Blamed<'a> {
         }
     }
 
+    /// The host callbacks of a thread's process that ran in a range.
+    pub fn callbacks(
+        &self,
+        thread: TrackId,
+        range: TimeRange,
+    ) -> impl Iterator<Item = (StackId, Nanos)> {
+        let trace = self.host.trace;
+        let threads = self.users_threads.get(&trace[thread].process).into_iter().flatten();
+        let samples = threads.flat_map(move |thread| trace.samples_of(*thread, range));
+        samples
+            .filter(|it| self.host.meaning(it.stack).is_callback)
+            .map(move |it| (it.stack, overlap(it, range)))
+    }
+
     /// What a thread itself ran in a range in which it made no call.
     pub fn own(&self, thread: TrackId, range: TimeRange) -> impl Iterator<Item = (StackId, Nanos)> {
         self.sampled(thread, range, true)
@@ -140,10 +160,12 @@ impl<'a> Blamed<'a> {
 
     /// The threads besides a stall's own that may be to blame for it.
     pub fn others(&self, stall: &Stall, thread: TrackId) -> Vec<TrackId> {
-        let of_process = || self.users_threads.get(&self.host.trace[thread].process);
+        let process = self.host.trace[thread].process;
         let others = match (stall.cause, stall.holder) {
             (Cause::DataLoading, _) => &self.fetchers[..],
-            (Cause::GilContention, _) => of_process().map_or(&[][..], Vec::as_slice),
+            (Cause::GilContention, _) => {
+                self.python_threads.get(&process).map_or(&[][..], Vec::as_slice)
+            }
             (_, Some(holder)) => return vec![holder],
             _ => &[],
         };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ridgeline_model::report::Finding;
-use ridgeline_model::trace::StackId;
+use ridgeline_model::trace::{EdgeKind, StackId};
 use ridgeline_model::units::percent;
 use ridgeline_model::{Cause, CodeFrame, Nanos};
 
@@ -20,11 +20,7 @@ const WHOLE_PROGRAM: f64 = 0.9;
 /// Lists a finding's culprits, and opens its summary with the first.
 pub(super) fn name(device: &Device, finding: &mut Finding) {
     let cause = finding.cause;
-    // What queued work waits for is on no stack.
-    if device.trace.stacks.is_empty()
-        || !Cause::STALLS.contains(&cause)
-        || cause == Cause::Dependency
-    {
+    if device.trace.stacks.is_empty() || !Cause::STALLS.contains(&cause) {
         return;
     }
     let mut times: BTreeMap<StackId, Nanos> = BTreeMap::new();
@@ -32,10 +28,12 @@ pub(super) fn name(device: &Device, finding: &mut Finding) {
     let is_own = |stall: &&Stall| {
         stall.cause == cause || (stall.root == cause && stall.after_wait.is_some())
     };
+    let mut add = |stack, time| *times.entry(stack).or_default() += time;
     for stall in device.stalls.iter().filter(is_own) {
-        device.blamed.divide(&Stall { cause, ..*stall }, &mut |stack, time| {
-            *times.entry(stack).or_default() += time
-        });
+        match cause {
+            Cause::Dependency => callbacks(device, stall).for_each(|(it, time)| add(it, time)),
+            _ => device.blamed.divide(&Stall { cause, ..*stall }, &mut add),
+        }
     }
     let hides_code = matches!(cause, Cause::HostWork | Cause::DataLoading);
     let launching = hides_code.then(|| launching_line(device)).flatten();
@@ -44,6 +42,14 @@ pub(super) fn name(device: &Device, finding: &mut Finding) {
     let first = suspects.first().filter(|it| it.culprit.ns.share_of(idle) >= LEADING);
     finding.summary.insert_str(0, &clause("", first.map(|it| sentence(device, cause, it)), " "));
     finding.culprits = suspects.into_iter().map(|suspect| suspect.culprit).collect();
+}
+
+/// Of all that queued work waits for, only a host callback is on a stack.
+fn callbacks(device: &Device, stall: &Stall) -> impl Iterator<Item = (StackId, Nanos)> {
+    let wait = stall.span.and_then(|work| device.gains.waits.binding(device.trace, work));
+    let call = wait.filter(|it| it.edge.kind == EdgeKind::HostCallback).and_then(|it| it.edge.call);
+    let thread = call.map(|call| device.trace[call].track);
+    thread.into_iter().flat_map(|thread| device.blamed.callbacks(thread, stall.range))
 }
 
 /// The user's stack from which nearly all kernels are launched, if there is one.

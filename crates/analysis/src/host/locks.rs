@@ -132,7 +132,10 @@ impl Host<'_> {
     pub(super) fn follow_locks(&self, activity: Activity, emit: &mut impl FnMut(Activity)) {
         if activity.cause == Cause::NoWork {
             let holder = self.producer(&activity);
-            let cause = holder.map_or(Cause::NoWork, |_| Cause::HostWork);
+            // With nobody to wait for, what looks like a busy wait may be work on atomics.
+            let stack = self.trace.stack_at(activity.thread, activity.range.start);
+            let is_work = holder.is_some() || stack.is_some_and(|it| self.meaning(it).spins);
+            let cause = if is_work { Cause::HostWork } else { Cause::NoWork };
             return self.follow_holder(Activity { cause, root: cause, holder, ..activity }, emit);
         }
         let is_wait = matches!(activity.cause, Cause::LockWait | Cause::BarrierWait);

@@ -41,6 +41,7 @@ impl Host<'_> {
             let on_disk = states.resting.covered(range) - states.sleeping.covered(range);
             let is_idle = meaning.awaits_work() && on_disk.share_of(range.duration()) < BUSY;
             let counts = match is_users {
+                _ if meaning.spins => false,
                 true => is_busy || (stops && is_near && !is_idle),
                 false => is_busy && stops,
             };

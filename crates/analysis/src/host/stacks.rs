@@ -2,10 +2,10 @@
 
 use ridgeline_model::text::file_name;
 use ridgeline_model::trace::{
-    DetailId, Frame, FutexWait, Language, Sample, Span, SpanId, SpanKind, StackId, TrackId,
+    DetailId, Frame, FrameId, FutexWait, Language, Sample, Span, SpanId, SpanKind, StackId, TrackId,
 };
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
-use ridgeline_names::frames::{Task, awaits_input};
+use ridgeline_names::frames::{Task, awaits_input, may_spin};
 use ridgeline_names::is_traced;
 use rustc_hash::FxHashMap;
 
@@ -27,6 +27,14 @@ pub(crate) struct Meaning {
     awaits_input: bool,
     /// Whether it is in a call of CUDA that is recorded, or in another wait for the GPU.
     pub is_in_call: bool,
+    /// Whether any of its frames is Python's.
+    pub has_python: bool,
+    /// Whether it passes through CUDA's driver.
+    is_in_driver: bool,
+    /// Whether the driver called the user's code in it.
+    pub is_callback: bool,
+    /// Whether it is at a line of the user's that looks like a busy wait.
+    pub spins: bool,
 }
 
 impl Meaning {
@@ -53,13 +61,15 @@ pub(super) fn meanings(trace: &Trace) -> Vec<Meaning> {
         let awaits = places.clone().any(|place| awaits_input(function, place));
         let call = function.split('_').next().filter(|it| it.starts_with("cu") && !frame.is_users);
         let is_call = call.is_some_and(is_traced) || task == Some(Task::AwaitDevice);
-        (task, (awaits || is_work || frame.is_users).then_some(awaits), is_call)
+        let is_driver = places.clone().any(|place| place.starts_with("libcuda.so"));
+        (task, (awaits || is_work || frame.is_users).then_some(awaits), is_call, is_driver)
     };
     let frames: Vec<_> = trace.frames.iter().map(of_frame).collect();
     let mut all: Vec<Meaning> = Vec::with_capacity(trace.stacks.len());
     for (position, stack) in trace.stacks.iter().enumerate() {
         let outer = stack.parent.map_or_else(Meaning::default, |parent| all[parent.index()]);
-        let (task, awaits_input, is_call) = frames[stack.frame.index()];
+        let (task, awaits_input, is_call, is_driver) = frames[stack.frame.index()];
+        let frame = &trace[stack.frame];
         let cause = match task {
             Some(Task::TakeGil) => Some(Cause::GilContention),
             Some(Task::CollectGarbage) => Some(Cause::GarbageCollection),
@@ -68,15 +78,48 @@ pub(super) fn meanings(trace: &Trace) -> Vec<Meaning> {
             _ => None,
         };
         all.push(Meaning {
-            user: trace[stack.frame].is_users.then(|| StackId::new(position)).or(outer.user),
+            user: frame.is_users.then(|| StackId::new(position)).or(outer.user),
             task: task.or(outer.task),
             cause: cause.or(outer.cause),
             fetches: outer.fetches || task == Some(Task::FetchBatch),
             awaits_input: awaits_input.unwrap_or(outer.awaits_input),
             is_in_call: outer.is_in_call || is_call,
+            has_python: outer.has_python || frame.language == Language::Python,
+            is_in_driver: outer.is_in_driver || is_driver,
+            is_callback: outer.is_callback || (outer.is_in_driver && frame.is_users),
+            spins: false,
         });
     }
+    mark_spins(trace, &mut all);
     all
+}
+
+/// A native line spins if some of its time is in atomic loads, pauses or yields, and hardly any in other
+/// calls. The rest is the loop's own test and jump.
+fn mark_spins(trace: &Trace, meanings: &mut [Meaning]) {
+    const POLLING: f64 = 0.1;
+    let is_poll = |frame: FrameId| may_spin(&trace[trace[frame].function]);
+    // By line: all time, that in polls, and that in other calls.
+    let mut lines: FxHashMap<StackId, [Nanos; 3]> = FxHashMap::default();
+    for sample in &trace.samples {
+        let line = meanings[sample.stack.index()].user;
+        let Some(line) = line.filter(|it| trace[trace[*it].frame].language == Language::Native)
+        else {
+            continue;
+        };
+        let (times, time) = (lines.entry(line).or_default(), sample.range.duration());
+        let mut called = trace.frames_of(sample.stack).take_while(|it| !trace[*it].is_users);
+        times[0] += time;
+        if sample.stack != line {
+            times[if called.any(is_poll) { 1 } else { 2 }] += time;
+        }
+    }
+    lines.retain(|_, [all, polls, others]| {
+        polls.share_of(*all) >= POLLING && others.share_of(*all) < POLLING
+    });
+    for meaning in meanings.iter_mut().filter(|meaning| !meaning.is_in_call) {
+        meaning.spins = meaning.user.is_some_and(|line| lines.contains_key(&line));
+    }
 }
 
 /// Makes a thread's segments cover its samples: outside its spans it ran host code too.
@@ -146,7 +189,7 @@ pub(super) fn refine(
     segments
 }
 
-/// Marks where a thread of the user's slept until it was given work. Without its states, all time in
+/// Marks where a thread of the user's slept or spun until it was given work. Without its states, all time in
 /// such a stack counts.
 pub(super) fn mark_no_work(
     mut segments: Vec<Segment>,
@@ -168,14 +211,16 @@ pub(super) fn mark_no_work(
         }
     }
     complete_waits(&mut segments, trace, Cause::NoWork);
-    let mut asleep = Vec::new();
-    for sample in samples(trace, thread).iter().filter(|sample| awaits_work(sample.stack)) {
+    let mut waiting = Vec::new();
+    for sample in samples(trace, thread) {
         match states {
-            Some(states) => asleep.extend(states.sleeping.within(sample.range)),
-            None => asleep.push(sample.range),
+            _ if meanings[sample.stack.index()].spins => waiting.push(sample.range),
+            _ if !awaits_work(sample.stack) => {}
+            Some(states) => waiting.extend(states.sleeping.within(sample.range)),
+            None => waiting.push(sample.range),
         }
     }
-    overlay(segments, trace, &Vec::from_iter(asleep.into_iter().map(|it| (it, Cause::NoWork))))
+    overlay(segments, trace, &Vec::from_iter(waiting.into_iter().map(|it| (it, Cause::NoWork))))
 }
 
 /// Stacks are sampled less often than states, so a futex that they mostly show to have some cause

@@ -63,7 +63,9 @@ fn gpu_time(trace: &Trace, report: &Report) -> Option<Statement> {
     let first = report.findings.first().map(|finding| finding.cause);
     let largest = costs.into_iter().max_by_key(|(cause, cost)| (Some(*cause) == first, *cost));
     let cost = largest.map(|(cause, cost)| match cause {
-        Cause::Dependency => format!("Queued kernels waited {cost} of {whole} to start."),
+        Cause::Dependency => {
+            format!("Queued kernels waited {cost} of {whole} to start{}.", place(report, cause))
+        }
         _ => {
             format!("{} cost {cost} of {whole}{}.", subject_of(trace, cause), place(report, cause))
         }

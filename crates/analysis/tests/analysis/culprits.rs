@@ -139,6 +139,19 @@ fn a_fight_for_the_gil_names_the_thread_that_runs_python() {
 }
 
 #[test]
+fn a_librarys_own_thread_can_be_the_one_that_holds_the_gil() {
+    let report = steps("k", |sketch, times| {
+        sketch.state(SpanKind::BlockedOnFutex, times.clone());
+        sketch.running(&["main train.py:30", "take_gil <python>:0"], times.clone());
+        sketch.on("writer").state(SpanKind::Running, times.clone());
+        let checksum = "crc_update /x/site-packages/board/__init__.py:5";
+        sketch.running(&["run threading.py:9", checksum], times);
+    });
+    let summary = &first(&report, Cause::GilContention, "crc_update", 5).summary;
+    assert!(summary.starts_with("`crc_update` (board/__init__.py:5)"), "{summary}");
+}
+
+#[test]
 fn waiting_for_autograd_does_not_tie_a_gain_to_the_thread_that_holds_the_gil() {
     let mut sketch = Sketch::new();
     sketch.on("metrics").state(SpanKind::Running, 0..200 * MS);

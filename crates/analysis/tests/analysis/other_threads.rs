@@ -192,3 +192,48 @@ fn a_frameworks_thread_whose_waits_are_too_short_to_sample_shares_the_cost_of_la
     sketch.on("1").running(&["integrate a.py:17", dispatch], 0..40 * MS);
     first(&sketch.report(), Cause::LaunchOverhead, "integrate", 17);
 }
+
+/// Spins through a range, with a third of the samples in the atomic load.
+fn spin(sketch: &mut Sketch, line: &str, times: std::ops::Range<i64>) {
+    let load = "std::__atomic_base<int>::load /usr/include/c++/13/bits/atomic_base.h:505";
+    sketch.state(SpanKind::Running, times.clone());
+    sketch.running(&[line], times.start..times.start + 30 * MS);
+    sketch.running(&[line, load], times.start + 30 * MS..times.end);
+}
+
+#[test]
+fn a_busy_wait_is_blamed_on_the_thread_that_it_waits_for() {
+    let report = steps("k", |sketch, times| {
+        spin(sketch, "main a.cpp:33", times.clone());
+        spin(sketch.on("other consumer"), "consume a.cpp:50", times.clone());
+        sketch.on("reader").state(SpanKind::Running, times.clone());
+        sketch.running(&["decompress a.cpp:18"], times);
+    });
+    let summary = &first(&report, Cause::HostWork, "decompress", 18).summary;
+    assert!(summary.contains("waited in `main` (a.cpp:33) for another thread"), "{summary}");
+}
+
+#[test]
+fn atomic_loads_with_nobody_to_wait_for_are_the_threads_own_work() {
+    let report = steps("k", |sketch, times| {
+        spin(sketch, "sum_counters a.cpp:9", times.clone());
+        spin(sketch.on("helper"), "sum_counters a.cpp:9", times);
+    });
+    let summary = &first(&report, Cause::HostWork, "sum_counters", 9).summary;
+    assert!(!summary.contains("waited"), "{summary}");
+}
+
+#[test]
+fn a_stream_that_a_callback_holds_names_the_callbacks_code() {
+    let mut sketch = Sketch::new();
+    for step in 0..10 {
+        let (queued, start) = (step * 20, MS + step * 50 * MS);
+        let call = sketch.on("main").call("cudaLaunchKernel", queued..queued + 5);
+        sketch.work(SpanKind::Kernel, "k", Some(call), start..start + 10 * MS);
+        sketch.call("cudaLaunchHostFunc", queued + 10..queued + 15);
+        let stack = ["0x306d90 /usr/lib/libcuda.so.580:0", "verify a.cu:18"];
+        sketch.on("driver").running(&stack, start + 10 * MS..start + 50 * MS);
+    }
+    sketch.on("logger").running(&["flush a.cu:70"], 0..500 * MS);
+    assert_eq!(first(&sketch.report(), Cause::Dependency, "verify", 18).culprits.len(), 1);
+}
