@@ -58,6 +58,8 @@ ALL = [
     Program("openmm_analysis.py", "host_work", "radius_of_gyration"),
     Program("cpp_daemon.cu", "no_work", "next_request"),
     Program("cpp_sleeping.cu", "synchronization", "await_job"),
+    Program("cpp_spinning.cu", "host_work", "decompress"),
+    Program("cpp_callback.cu", "dependency", "verify"),
     Program("torch_prefetcher.py", "host_work", "unpack_records"),
     Program("torch_tokenizers.py", "host_work", "tokenize"),
     Program("torch_boxes.py", "launch_overhead", "suppress"),
@@ -89,5 +91,6 @@ ALL = [
     Program("triton_autotune.py", "autotuning", "double"),
     Program("cpp_healthy.cu", is_timed=False),
     Program("torch_healthy.py", is_timed=False),
+    Program("torch_replay.py", is_timed=False),
     Program("jax_healthy.py", is_timed=False),
 ]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from reports import PROGRAMS, Json, json_of, output_of
+from reports import PROGRAMS, Json, json_of, output_of, step_ns
 from tracer import Bench, kernel_count
 
 
@@ -62,6 +62,20 @@ def check_a_program_on_standby_is_captured_twice(bench: Bench) -> None:
             assert 100 <= count <= 400 and report["environment"]["gpus"][0]["name"]
             assert "cudaGraphLaunch" in span_names(bench, name)
             assert not any("no GPU record" in warning for warning in report["warnings"])
+
+
+def check_standby_does_not_slow_a_large_graph(bench: Bench) -> None:
+    alone = step_ns(output_of(*bench.case("replay")))
+    standing_by = step_ns(output_of(bench.binary, "trace", "--standby", "--", *bench.case("replay")))
+    print(f"  {alone / 1e3:.0f} µs a replay alone, and {standing_by / 1e3:.0f} µs on standby")
+    assert standing_by < alone * 1.01
+
+
+def check_a_capture_has_migrations_of_memory_from_before_it(bench: Bench) -> None:
+    with running(bench.binary, "trace", "--standby", "--", *bench.case("migrate")) as service:
+        for name in ["moved", "moved-again"]:
+            capture(bench, service.pid, name)
+            assert "Page migration HtoD" in span_names(bench, name)
 
 
 def check_polls_the_context_and_migrations_are_recorded(bench: Bench) -> None:

@@ -1,4 +1,4 @@
-// Programs that run until they are stopped, and one with what only some records show.
+// Programs that run until they are stopped, and ones with what only some records show.
 #include <nvtx3/nvToolsExt.h>
 
 #include <string>
@@ -56,10 +56,41 @@ static void invisible() {
     CHECK(cudaDeviceSynchronize());
 }
 
+// For ever, unified memory that was allocated at the start goes to the GPU and back.
+static void migrate() {
+    int *values;
+    CHECK(cudaMallocManaged(&values, 256 * sizeof(int)));
+    for (say_ready();; values[0]++) {
+        increment<<<1, 256>>>(values);
+        work<<<1, 32>>>(MILLISECOND);
+        CHECK(cudaDeviceSynchronize());
+    }
+}
+
+// Replays a graph of a thousand empty kernels, and waits for each replay.
+static void replay() {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < 1000; i++) work<<<1, 32, 0, stream>>>(0);
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&runnable, graph, 0));
+    timed(300, [&](int) {
+        CHECK(cudaGraphLaunch(runnable, stream));
+        CHECK(cudaStreamSynchronize(stream));
+    });
+}
+
 int main(int argc, char **argv) {
     const std::string name = argc == 2 ? argv[1] : "";
     if (name == "serve") {
         serve();
+    } else if (name == "migrate") {
+        migrate();
+    } else if (name == "replay") {
+        replay();
     } else if (name == "invisible") {
         invisible();
     } else {

@@ -1,7 +1,9 @@
 /* Stands in for CUPTI, and for the driver that loads the tracer, where there is no GPU. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +13,14 @@ enum { CONCURRENT_KERNEL = 10, PROFILER_START = 308, PROFILER_STOP = 309, RECORD
 enum { DRIVER = 1, RUNTIME = 2, LAUNCH = 7, ENTRY = 0, EXIT = 1 };
 enum { QUERY = 132, MALLOC_MANAGED = 206, RETAIN_CONTEXT = 386, NOT_READY = 600, UNIFIED_MEMORY = 25 };
 enum { SYNCHRONIZE = 131, RECORD_EVENT = 135, WAIT_FOR_EVENT = 147 };
-enum { RESOURCE = 3, NODE_CREATED = 13, NODE_CLONED = 20 };
+enum { RESOURCE = 3, NODE_CREATED = 13, NODE_CLONED = 20, MULTIPLE_SUBSCRIBERS = 39 };
 
 static void (*on_call)(void *, uint32_t, uint32_t, const void *);
 static void (*lend)(uint8_t **, size_t *, size_t *);
 static void (*hand_over)(void *, uint32_t, uint8_t *, size_t, size_t);
 static uint64_t (*now)(void);
 static _Atomic int refusal, is_enabled, has_callback[4][512], handed_over, refuses_migrations, records_migrations;
+static int marks_subscription, is_refusal_passing;
 static uint32_t answer;
 /* A handle is its own id. */
 static uintptr_t arguments[2], stream, node;
@@ -28,7 +31,6 @@ static size_t size, used;
 int cuptiGetVersion(uint32_t *version) { return *version = 130000, 0; }
 int cuptiGetResultString(void) { return 0; }
 int cuptiSetThreadIdType(void) { return 0; }
-int cuptiSubscribe(void *subscriber, void *callback) { return on_call = callback, refusal; }
 int cuptiUnsubscribe(void) { return 0; }
 int cuptiEnableCallback(int on, void *s, int domain, int id) { return has_callback[domain][id] = on, 0; }
 int cuptiActivityRegisterTimestampCallback(void *clock) { return now = clock, 0; }
@@ -38,6 +40,12 @@ int cuptiGetStreamIdEx(void *c, uintptr_t handle, uint8_t own, uint32_t *id) { r
 int cuptiGetGraphNodeId(uintptr_t handle, uint64_t *id) { return *id = handle, 0; }
 int cuptiActivityGetNumDroppedRecords(void) { return 0; }
 int cuptiActivityConfigureUnifiedMemoryCounter(void) { return refuses_migrations ? 28 : 0; }
+
+int cuptiSubscribe(void *subscriber, void *callback) {
+    if (marks_subscription) close(creat("subscribed", 0600));
+    if (refusal && is_refusal_passing) return atomic_exchange(&refusal, 0);
+    return on_call = callback, refusal;
+}
 
 int cuptiActivityEnable(int kind) {
     records_migrations |= kind == UNIFIED_MEMORY;
@@ -95,14 +103,19 @@ static void record_kernel(uint32_t correlation) {
     add_record(record);
 }
 
+static void migrate(void) {
+    if (!records_migrations) return;
+    uint64_t record[RECORD_BYTES / 8] = {UNIFIED_MEMORY | 1ull << 32, 4096, now(), [7] = 2};
+    record[3] = now();
+    add_record(record);
+}
+
 /* The runtime's first call creates the context. Then a page moves to the GPU. */
 static void use_unified_memory(void) {
     notify(RUNTIME, MALLOC_MANAGED, ENTRY, 100);
     call(RETAIN_CONTEXT);
     notify(RUNTIME, MALLOC_MANAGED, EXIT, 100);
-    uint64_t record[RECORD_BYTES / 8] = {UNIFIED_MEMORY | 1ull << 32, 4096, now(), [7] = 2};
-    record[3] = now();
-    if (records_migrations) add_record(record);
+    migrate();
 }
 
 static void query(int count, uint32_t status) {
@@ -164,11 +177,21 @@ void mock_start(void) {
 
 void mock_launch(void) { launch(1); }
 
+/* A service that allocated unified memory at its start, and whose first capture meets another profiler. */
+static void serve_with_history(void) {
+    marks_subscription = is_refusal_passing = 1, refusal = MULTIPLE_SUBSCRIBERS;
+    mock_start();
+    use_unified_memory();
+    close(creat("ready", 0600));
+    for (alarm(120);; usleep(2000)) launch(1), migrate();
+}
+
 static void steal(void *context, uint32_t stream, uint8_t *records, size_t room, size_t length) {}
 
 /* Seven kernels, two of them between the profiler calls. The argument says what else happens. */
 int main(int argc, char **argv) {
     const char *fault = argc > 1 ? argv[1] : "";
+    if (!strcmp(fault, "history")) serve_with_history();
     refusal = atoi(fault);
     mock_start();
     if (!strcmp(fault, "stolen")) hand_over = steal;

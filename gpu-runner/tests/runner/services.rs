@@ -127,6 +127,20 @@ fn a_program_on_standby_is_captured_again_and_again_and_writes_nothing_between()
 }
 
 #[test]
+fn cupti_stays_out_until_a_capture_and_each_capture_tries_again() {
+    let (service, program) = Service::on_standby(&[&collector::PROGRAM, "history"]);
+    wait_until(|| service.path("ready").exists());
+    assert!(!service.path("subscribed").exists());
+    let refused = service.capture(&program).warnings;
+    assert!(refused[0].contains("another profiler"), "{refused:?}");
+    assert!(service.path("subscribed").exists());
+    let Recording { trace, warnings, .. } = service.capture(&program);
+    assert!(!warnings.concat().contains("another profiler"));
+    assert!(names(&trace, SpanKind::Kernel).contains(&"tick()"));
+    assert!(names(&trace, SpanKind::Copy).contains(&"Page migration HtoD"));
+}
+
+#[test]
 fn every_capture_has_the_threads_names_and_open_ranges_of_an_older_child() {
     let script = format!("trap 'kill $!' TERM; {} serve & wait", *trace::PROGRAM);
     let (service, program) = Service::on_standby(&["sh", "-c", &script]);

@@ -1,12 +1,13 @@
 //! The entry point that the CUDA driver calls in a traced program, and the state of that process.
 
-use std::env;
 use std::ffi::c_int;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::{env, thread};
 
-use crate::{Collector, Event, Journal, Session, lock};
+use crate::session::PERIOD;
+use crate::{Collector, CuptiError, Event, FLUSH_THREAD, Journal, Session, Trigger, lock};
 
 /// The environment variable that names the session's folder.
 pub const SESSION_VARIABLE: &str = "RIDGELINE_TRACE_FOLDER";
@@ -14,10 +15,11 @@ pub const SESSION_VARIABLE: &str = "RIDGELINE_TRACE_FOLDER";
 pub const CUPTI_VARIABLE: &str = "RIDGELINE_TRACE_CUPTI";
 
 static COLLECTOR: Mutex<Option<Collector>> = Mutex::new(None);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 /// This process's id, kept true across `fork`, so that asking for it costs no system call.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
-/// The process that attached CUPTI. A fork inherits the collector but not its threads.
-static ATTACHED_PROCESS: AtomicU32 = AtomicU32::new(0);
+/// The process that the driver loaded the tracer into. A fork inherits the collector but not its threads.
+static INJECTED_PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// This process's rank in a distributed job, from the variables that launchers set.
 pub fn rank() -> Option<u32> {
@@ -47,8 +49,8 @@ pub(crate) fn process() -> u32 {
     PROCESS.load(Ordering::Relaxed)
 }
 
-pub(crate) fn is_attached_here() -> bool {
-    ATTACHED_PROCESS.load(Ordering::SeqCst) == process()
+pub(crate) fn is_injected_here() -> bool {
+    INJECTED_PROCESS.load(Ordering::SeqCst) == process()
 }
 
 /// Called by the driver from `cuInit`. It always succeeds: the program must run, traced or not.
@@ -56,29 +58,69 @@ pub(crate) fn is_attached_here() -> bool {
 extern "C" fn initialize() -> c_int {
     static ONCE: Once = Once::new();
     if let Some(session) = session() {
-        ONCE.call_once(|| attach(session));
+        ONCE.call_once(|| start(session));
     }
     1
 }
 
-fn attach(session: &Arc<Session>) {
+/// CUPTI slows a program from the moment that it is attached, a graph's launch most of all. So where
+/// the clock opens the window, it stays out until then.
+fn start(session: &'static Arc<Session>) {
     crate::stack::call_sites::prepare();
+    INJECTED_PROCESS.store(process(), Ordering::SeqCst);
     let library = env::var_os(CUPTI_VARIABLE).map(PathBuf::from);
-    match Collector::attach(session.clone(), library.as_deref(), rank()) {
-        Ok(collector) => {
-            *lock(&COLLECTOR) = Some(collector);
-            ATTACHED_PROCESS.store(process(), Ordering::SeqCst);
-            // SAFETY: the driver never unloads this library, so the handler stays valid.
-            unsafe { libc::atexit(detach) };
+    let (rank, is_timed) = (rank(), matches!(session.trigger(), Trigger::Time | Trigger::Standby));
+    let attach = move || Collector::attach(session.clone(), library.as_deref(), rank);
+    let started = if is_timed && !session.is_due() {
+        detach_at_exit();
+        let thread = thread::Builder::new().name(FLUSH_THREAD.to_owned());
+        let waiting = thread.spawn(move || attach_when_due(session, attach));
+        waiting.map(drop).map_err(|error| format!("the tracer could not start its thread: {error}"))
+    } else {
+        attach().map(|it| keep(&mut lock(&COLLECTOR), it)).map_err(|error| error.to_string())
+    };
+    if let Err(message) = started {
+        Journal::lasting(session.clone()).write(&Event::Problem { message });
+    }
+}
+
+/// Tries once for each window, since another profiler may have let go meanwhile.
+fn attach_when_due(session: &Arc<Session>, attach: impl Fn() -> Result<Collector, CuptiError>) {
+    let mut tried = None;
+    loop {
+        thread::sleep(PERIOD);
+        if !session.is_due() || tried.replace(session.serial()) == Some(session.serial()) {
+            continue;
         }
-        Err(error) => {
-            Journal::lasting(session.clone()).write(&Event::Problem { message: error.to_string() });
+        let mut slot = lock(&COLLECTOR);
+        if IS_EXITING.load(Ordering::SeqCst) {
+            return;
+        }
+        match attach() {
+            Ok(collector) => {
+                collector.ask_for_migrations();
+                return keep(&mut slot, collector);
+            }
+            Err(error) => {
+                Journal::new(session.clone()).write(&Event::Problem { message: error.to_string() })
+            }
         }
     }
 }
 
-extern "C" fn detach() {
-    if is_attached_here() {
-        drop(lock(&COLLECTOR).take());
+fn keep(slot: &mut Option<Collector>, collector: Collector) {
+    *slot = Some(collector);
+    // The handler that is registered last runs first, so this one runs before CUPTI's own.
+    detach_at_exit();
+}
+
+fn detach_at_exit() {
+    extern "C" fn detach() {
+        if is_injected_here() {
+            IS_EXITING.store(true, Ordering::SeqCst);
+            drop(lock(&COLLECTOR).take());
+        }
     }
+    // SAFETY: the driver never unloads this library, so the handler stays valid.
+    unsafe { libc::atexit(detach) };
 }

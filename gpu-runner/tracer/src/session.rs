@@ -12,8 +12,10 @@ use std::time::Duration;
 use crate::mapping::Mapping;
 use crate::{journal, now};
 
-/// How long before a scheduled window recording starts. A process looks at the window ten times a
-/// second, and switching CUPTI on takes long enough to look like a stall.
+/// How often a process looks at the window and flushes, and so how much it can lose if it is killed.
+pub(crate) const PERIOD: Duration = Duration::from_millis(100);
+/// How long before a scheduled window recording starts: a [`PERIOD`], and the time to attach CUPTI and
+/// switch it on, which would look like a stall.
 const NOTICE: Duration = Duration::from_millis(300);
 
 const SHARED_FILE: &str = "window";

@@ -7,8 +7,6 @@ mod json;
 mod r1cs;
 mod roots;
 mod sections;
-#[cfg(test)]
-mod tests;
 mod write;
 mod wtns;
 mod zkey;

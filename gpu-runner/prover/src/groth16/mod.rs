@@ -20,8 +20,6 @@ mod cpu;
 mod key;
 mod proof;
 mod seeded;
-#[cfg(test)]
-mod tests;
 
 pub use arkworks::{ArkworksProver, Verifier};
 pub use cache::KeyCache;

@@ -6,10 +6,8 @@ use std::time::Duration;
 
 use super::Recorder;
 use crate::cupti::{buffers, driver};
+use crate::session::PERIOD;
 use crate::{DRAIN_TIME, Journal, lock, now};
-
-/// How much a process that is killed can lose.
-const PERIOD: Duration = Duration::from_millis(100);
 
 /// Runs until the sender of `stopped` is dropped. Between windows it calls nothing of CUDA's.
 pub fn run(recorder: &Recorder, stopped: &Receiver<()>) {

@@ -85,7 +85,7 @@ impl Thread {
         let is_trigger =
             matches!(self.session.trigger(), Trigger::Range(wanted) if wanted.as_bytes() == name);
         if is_trigger && self.session.heeds_trigger() {
-            collector::start_capture(self.session, inject::is_attached_here());
+            collector::start_capture(self.session, inject::is_injected_here());
             id |= HOLDS_WINDOW;
         }
         let time = now();

@@ -1,10 +1,14 @@
+//! circom's and snarkjs's files, whole and damaged.
+
 use ridgeline_cpu::random;
 
-use super::*;
-use crate::circuit::{BuiltIn, Circuit};
-use crate::field::Scalar;
-use crate::groth16::{ArkworksProver, Blinding, KeyScalars, ProvingKey, Query, Verifier};
-use crate::group::PointList;
+use ridgeline_prover::circom::*;
+use ridgeline_prover::circuit::{BuiltIn, Circuit};
+use ridgeline_prover::field::Scalar;
+use ridgeline_prover::groth16::{
+    ArkworksProver, Blinding, KeyScalars, ProvingKey, Query, Verifier,
+};
+use ridgeline_prover::group::PointList;
 
 /// A key and its witness, which `fixtures/make.sh` made with circom and snarkjs.
 fn files(curve: Curve) -> (&'static [u8], &'static [u8]) {

@@ -1,9 +1,11 @@
+//! Proofs in stages against arkworks, and the cache of keys.
+
 use std::convert::Infallible;
 
-use super::*;
-use crate::Curve;
-use crate::circuit::{BuiltIn, Circuit};
-use crate::field::Scalar;
+use ridgeline_prover::Curve;
+use ridgeline_prover::circuit::{BuiltIn, Circuit};
+use ridgeline_prover::field::Scalar;
+use ridgeline_prover::groth16::*;
 
 const SMALL: BuiltIn = BuiltIn { curve: Curve::Bn254, circuit: Circuit::Dense, log_size: 4 };
 
@@ -44,7 +46,7 @@ fn a_wrong_witness_statement_or_point_is_refused() {
     let mut wrong = witness.clone();
     wrong.swap(7, 8);
     assert!(!verifier.accepts(&prove(&wrong), &witness[1..2]));
-    let b = crate::group::PointList::new(SMALL.curve, proof.b.group(), vec![1; 16]);
+    let b = ridgeline_prover::group::PointList::new(SMALL.curve, proof.b.group(), vec![1; 16]);
     assert!(!verifier.accepts(&Proof { b, ..proof }, &witness[1..2]));
 }
 
