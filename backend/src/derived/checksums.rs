@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+
+use flate2::CrcWriter;
 
 use super::task::{Part, Task};
 use crate::base::lock;
@@ -30,17 +32,36 @@ pub enum Verdict {
     NoBase,
 }
 
-/// Notes the checksums of the parts in `folder`, its base variant's included.
-pub fn write(folder: &Path) -> io::Result<()> {
-    let mut checksums = Checksums::new();
-    for variant in [PathBuf::new(), Task::base_parts(Path::new(""))] {
-        let entries = fs::read_dir(folder.join(&variant)).into_iter().flatten();
-        for entry in entries.flatten().filter(|entry| entry.path().is_file()) {
-            checksums.insert(variant.join(entry.file_name()), crc32(File::open(entry.path())?)?);
-        }
+/// Writes a view's parts, and notes the checksum of each. Nothing is synced: a power cut then costs only
+/// the deriving.
+pub struct PartWriter<'a> {
+    folder: &'a Path,
+    checksums: Mutex<Checksums>,
+}
+
+impl<'a> PartWriter<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, checksums: Mutex::default() }
     }
-    // Not synced: a power cut then costs only the deriving.
-    fs::write(folder.join(FILE), serde_json::to_vec(&checksums)?)
+
+    /// Writes the part at `name` within the folder.
+    pub fn write(
+        &self,
+        name: PathBuf,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let path = self.folder.join(&name);
+        fs::create_dir_all(path.parent().unwrap_or(self.folder))?;
+        let mut file = BufWriter::with_capacity(1 << 16, CrcWriter::new(File::create(path)?));
+        fill(&mut file)?;
+        file.flush()?;
+        lock(&self.checksums).insert(name, file.get_ref().crc().sum());
+        Ok(())
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        fs::write(self.folder.join(FILE), serde_json::to_vec(&*lock(&self.checksums))?)
+    }
 }
 
 /// Checks parts, and remembers the large ones that were sound.
@@ -86,14 +107,9 @@ impl Verifier {
 }
 
 fn crc32(file: File) -> io::Result<u32> {
-    let (mut file, mut hasher) =
-        (BufReader::with_capacity(1 << 17, file), crc32fast::Hasher::new());
-    while let block @ [_, ..] = file.fill_buf()? {
-        hasher.update(block);
-        let length = block.len();
-        file.consume(length);
-    }
-    Ok(hasher.finalize())
+    let mut sum = CrcWriter::new(io::sink());
+    io::copy(&mut BufReader::with_capacity(1 << 17, file), &mut sum)?;
+    Ok(sum.crc().sum())
 }
 
 #[cfg(test)]
@@ -104,8 +120,9 @@ mod tests {
     fn a_large_part_that_was_sound_is_checked_again_once_it_has_changed() {
         let (folder, verifier) = (tempfile::tempdir().unwrap(), Verifier::default());
         let (name, mut bytes) = (Path::new("index"), vec![7; 2 * SMALL_BYTES as usize]);
-        fs::write(folder.path().join(name), &bytes).unwrap();
-        write(folder.path()).unwrap();
+        let parts = PartWriter::new(folder.path());
+        parts.write(name.to_owned(), |file| file.write_all(&bytes)).unwrap();
+        parts.finish().unwrap();
         assert_eq!(verifier.check(folder.path(), name), Verdict::Sound);
         // A file's times move with the kernel's tick.
         std::thread::sleep(std::time::Duration::from_millis(30));

@@ -6,6 +6,7 @@
 
 mod checksums;
 mod indexes;
+mod parts;
 mod process;
 mod query;
 mod task;

@@ -1,25 +1,22 @@
 //! The child process: the only code in the server that opens uploads and recordings.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read};
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 
 use ridgeline_analysis::compare::{Digest, LaunchShare};
-use ridgeline_analysis::{Analysis, Options, SavedGraph, analyze, timeline};
+use ridgeline_analysis::{Analysis, Options, SavedGraph, analyze};
 use ridgeline_formats::{ImportOptions, InputFile, export, ridge, survey, unnamed_table};
 use ridgeline_model::api::{ImportHints, column_names};
-use ridgeline_model::api::{RunConfig, RunLog, Samples};
-use ridgeline_model::listing::Listings;
-use ridgeline_model::{Recording, Report, Roof, Source};
+use ridgeline_model::{Recording, Roof};
+use rustix::fs::{Advice, fadvise};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::Serialize;
 
-use super::checksums;
-use super::task::{DISK_FULL, Extent, Order, Part, REFUSED, Task, View, WindowDigest};
-use crate::base::limits::{MAX_LABEL_CHARS, MAX_NAME_CHARS, MAX_TAGS, to_line};
+use super::parts::derive;
+use super::task::{DISK_FULL, Extent, Order, REFUSED, Task, View, WindowDigest};
 use crate::redact;
-use crate::store::Summary;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Fault {
@@ -122,9 +119,7 @@ fn carry_out(order: Order) -> Result<(), Fault> {
         }
         Task::ExportTrace { recording, view, of_base } => {
             let recording = variant(open(&recording, view)?, of_base)?;
-            let mut file = BufWriter::new(File::create(&product)?);
-            export::chrome_trace(&recording, &mut file)?;
-            file.flush()?;
+            write(&product, |file| export::chrome_trace(&recording, file))?;
         }
         Task::Query { recording, of_base, sql } => {
             super::query::answer(&variant(open(&recording, View::Own)?, of_base)?, &sql, &product)?;
@@ -173,7 +168,10 @@ fn import(
     }
     let save = || match kept {
         Some(only) => crate::files::disk::duplicate(&only.path, product),
-        None => write(product, |file| ridge::write(&recording, file)),
+        None => {
+            files.iter().for_each(|file| uncache(&file.path));
+            write(product, |file| ridge::write(&recording, file))?.sync_all()
+        }
     };
     thread::scope(|scope| {
         let saving = scope.spawn(save);
@@ -188,96 +186,25 @@ fn is_recording(path: &Path) -> bool {
     read.is_ok() && start == ridge::MAGIC
 }
 
-/// Writes every [`Part`], and their checksums.
-fn derive(recording: &Recording, folder: &Path) -> io::Result<()> {
-    write_parts(recording, folder)?;
-    checksums::write(folder)
+/// Gives back the memory in which an upload that has been read is cached, for the deriving to use.
+fn uncache(upload: &Path) {
+    // Only a hint: the file stays as it is.
+    let _ = File::open(upload).map(|file| fadvise(file, 0, None, Advice::DontNeed));
 }
 
-/// Stalls are attributed once, for the report and the timeline alike.
-fn write_parts(recording: &Recording, folder: &Path) -> io::Result<()> {
-    fs::create_dir(folder)?;
-    let analysis = Analysis::new(recording, &Options::default());
-    thread::scope(|scope| {
-        let indexing = scope
-            .spawn(|| write(&Part::Timeline.path(folder), |file| timeline::build(&analysis, file)));
-        let saving =
-            scope.spawn(|| write(&Part::Graph.path(folder), |file| analysis.save_graph(file)));
-        let report = analysis.report();
-        write_small_parts(recording, &report, &analysis, folder)?;
-        join(indexing).and(join(saving))
-    })?;
-    recording.base.as_ref().map_or(Ok(()), |base| write_parts(base, &Task::base_parts(folder)))
-}
-
-fn write_small_parts(
-    recording: &Recording,
-    report: &Report,
-    analysis: &Analysis,
-    folder: &Path,
-) -> io::Result<()> {
-    let config = match &recording.header.source {
-        Source::Config { text, config } => Some(RunConfig {
-            text: text.clone(),
-            config: (**config).clone(),
-            attachments: Vec::new(),
-        }),
-        Source::Traced { .. } | Source::Imported { .. } | Source::Other => None,
-    };
-    let lines = recording.log.clone();
-    write_json(&Part::Report.path(folder), report)?;
-    write_json(&Part::Summary.path(folder), &summarize(recording, report))?;
-    write_json(&Part::Digest.path(folder), &Digest::with_report(analysis, report))?;
-    write_json(&Part::Config.path(folder), &config)?;
-    write_json(&Part::Log.path(folder), &RunLog { lines })?;
-    write(&Part::Csv.path(folder), |file| export::measurements_csv(report, file))?;
-    let cases = || recording.measurements.iter();
-    let samples = cases().map(|case| Samples { repetitions: case.repetitions.clone() });
-    write_lines(&Part::Samples.path(folder), samples)?;
-    let listings = cases().map(|case| Listings { listings: case.listings.clone() });
-    write_lines(&Part::Listings.path(folder), listings)
-}
-
-fn summarize(recording: &Recording, report: &Report) -> Summary {
-    const MAX_ERROR_CHARS: usize = 4000;
-    let (header, environment) = (&recording.header, &recording.environment);
-    let line = |text: &str| Some(to_line(text, MAX_NAME_CHARS)).filter(|text| !text.is_empty());
-    let traced_device = || report.devices.iter().find_map(|device| device.name.as_deref());
-    let tags = header.source.config().into_iter().flat_map(|config| &config.tags);
-    Summary {
-        name: header.name.as_deref().and_then(line),
-        error: header.error.as_ref().map(|error| error.chars().take(MAX_ERROR_CHARS).collect()),
-        workload: to_line(&header.source.label(), MAX_NAME_CHARS),
-        device: environment.device_name().or_else(traced_device).and_then(line),
-        device_kind: environment.device,
-        tags: tags.take(MAX_TAGS).map(|tag| to_line(tag, MAX_LABEL_CHARS)).collect(),
-        recorded_at_ms: header.recorded_at_ms,
-        has_config: header.source.config().is_some(),
-        figure: report.figure.clone(),
-        roofs: recording.roofs.clone(),
-        private_words: redact::private_words(recording),
-    }
-}
-
-fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
+fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+) -> io::Result<File> {
     let mut file = BufWriter::with_capacity(1 << 18, File::create(path)?);
     fill(&mut file)?;
-    file.into_inner()?.sync_all()
+    Ok(file.into_inner()?)
 }
 
 fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    write(path, |file| Ok(serde_json::to_writer(file, value)?))
+    write(path, |file| Ok(serde_json::to_writer(file, value)?)).map(drop)
 }
 
-fn write_lines(path: &Path, mut values: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
-    write(path, |file| {
-        values.try_for_each(|value| {
-            serde_json::to_writer(&mut *file, &value)?;
-            writeln!(file)
-        })
-    })
-}
-
-fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+pub(super) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -37,15 +37,13 @@ pub(crate) fn split(
         }
         // A captured operator runs again with each replay, so its calls are counted by replay.
         let replay = span.launch.filter(|launch| Some(*launch) != origin.call);
-        let around = |id: Option<SpanId>| id.into_iter().flat_map(|id| origins.around(id));
-        let own = around(origin.call).filter(|(_, kind, _)| *kind == Scope::Operator);
-        for (depth, (scope, _, name)) in own.enumerate() {
+        for (depth, (scope, name)) in origins.around(origin.call, Scope::Operator).enumerate() {
             let row = operators.add(name, Kernel { is_backward: false, ..kernel }, depth == 0);
             row.count_call(scope, replay, &mut is_new);
         }
         let forward = origin.forward.and_then(|id| origins.scope(id)).map(|(_, name)| name);
-        let outer = around(origin.forward).filter(|(_, kind, _)| *kind == Scope::Operator);
-        for name in forward.into_iter().chain(outer.map(|(.., name)| name)) {
+        let outer = origins.around(origin.forward, Scope::Operator);
+        for name in forward.into_iter().chain(outer.map(|(_, name)| name)) {
             let row = operators.0.entry(name).or_default();
             if row.last_backward.replace(id) != Some(id) {
                 row.row.backward_ns += span.duration();

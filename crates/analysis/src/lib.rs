@@ -37,4 +37,4 @@ pub use graph::UnknownName;
 pub use report::{AllRanks, Analysis, Options, RankDigest, SavedGraph, analyze, health_headline};
 
 /// The version of what is derived from a recording. Whatever is cached under another is stale.
-pub const VERSION: u32 = 11;
+pub const VERSION: u32 = 12;

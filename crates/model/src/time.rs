@@ -27,11 +27,13 @@ impl Nanos {
     }
 
     /// The nearest whole count.
+    #[inline]
     pub fn from_f64(nanos: f64) -> Self {
         Self(nanos.round() as i64)
     }
 
     /// This duration as a fraction of `whole`, or 0 where that is empty.
+    #[inline]
     pub fn share_of(self, whole: Self) -> f64 {
         if whole.0 > 0 { self.as_f64() / whole.as_f64() } else { 0.0 }
     }
@@ -65,12 +67,14 @@ impl Neg for Nanos {
 }
 
 impl AddAssign for Nanos {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
 impl SubAssign for Nanos {
+    #[inline]
     fn sub_assign(&mut self, other: Self) {
         *self = *self - other;
     }
@@ -103,27 +107,32 @@ impl TimeRange {
     }
 
     /// How long it lasts; zero if it ends before it starts.
+    #[inline]
     pub fn duration(self) -> Nanos {
         (self.end - self.start).max(Nanos::ZERO)
     }
 
     /// Whether it holds no time.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.end <= self.start
     }
 
     /// Whether `time` lies inside.
+    #[inline]
     pub fn contains(self, time: Nanos) -> bool {
         self.start <= time && time < self.end
     }
 
     /// The time that both cover, if there is any.
+    #[inline]
     pub fn intersect(self, other: Self) -> Option<Self> {
         let shared = Self::new(self.start.max(other.start), self.end.min(other.end));
         (!shared.is_empty()).then_some(shared)
     }
 
     /// The shortest stretch that covers both.
+    #[inline]
     pub fn hull(self, other: Self) -> Self {
         Self::new(self.start.min(other.start), self.end.max(other.end))
     }

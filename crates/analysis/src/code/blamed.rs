@@ -61,7 +61,7 @@ impl<'a> Blamed<'a> {
 
     /// The stack that made a host span, or that launched device work.
     pub fn stack_of(&self, span: &Span) -> Option<StackId> {
-        let trace = self.host.trace;
+        let trace = Some(self.host.trace).filter(|trace| !trace.stacks.is_empty())?;
         let call = span.launch.map_or(span, |call| &trace[call]);
         let (thread, time) = match trace[call.track].kind {
             TrackKind::ThreadState { thread } => {

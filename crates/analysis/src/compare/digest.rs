@@ -11,6 +11,7 @@ use super::shape;
 use super::span::{self, Part};
 use super::splits::Splits;
 use super::steps::StepParts;
+use crate::parallel::both;
 use crate::{Analysis, Options, stats};
 
 /// One side of a comparison. It is small whatever the trace's size, so a server keeps it.
@@ -64,6 +65,13 @@ impl Digest {
         let Analysis { recording, window, .. } = analysis;
         let trace = &recording.trace;
         let cases = recording.measurements.iter().zip(&report.measurements);
+        let of_spans = || {
+            let whole = || span::parts(trace, &window.everywhere, |it| it.worked);
+            let steps = StepParts::of(trace, &window.stalls, &window.everywhere);
+            (span::parts(trace, &window.stalls, |it| it.span), window.is_steady.then(whole), steps)
+        };
+        let of_kernels = || window.is_steady.then(|| Splits::of(&analysis.whole_gpu_time()));
+        let ((span_parts, whole_parts, steps), whole_splits) = both(trace, of_spans, of_kernels);
         Self {
             config: recording.header.source.config().cloned(),
             environment: recording.environment.clone(),
@@ -71,12 +79,11 @@ impl Digest {
             throttled: report.findings.iter().any(|finding| finding.cause == Cause::Throttling),
             missing_records: report.missing_records,
             cases: cases.map(|(measurement, report)| Case::new(measurement, report)).collect(),
-            span_parts: span::parts(trace, &window.stalls, |it| it.span),
-            whole_parts: (window.is_steady)
-                .then(|| span::parts(trace, &window.everywhere, |it| it.worked)),
-            steps: StepParts::of(trace, &window.stalls, &window.everywhere),
+            span_parts,
+            whole_parts,
+            steps,
             splits: Splits::of(report),
-            whole_splits: window.is_steady.then(|| Splits::of(&analysis.whole_gpu_time())),
+            whole_splits,
             recorded_at_ms: recording.header.recorded_at_ms,
         }
     }

@@ -35,6 +35,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::findings::entry_of;
 use crate::host::Host;
+use crate::parallel::both;
 use crate::ranks::Meetings;
 use crate::work::DeviceWork;
 
@@ -189,14 +190,18 @@ impl Graph {
         let (mut graph, meetings) =
             (Self { range, ..Self::default() }, Meetings::new(host.trace, &host.names, work));
         let mut notes = notes::Notes::new(host.trace);
-        for work in work {
-            let nodes = graph.add_gpu(work, &meetings, &mut notes);
-            let pinned = PinnedRates::new(work, entry_of(environment, &host.trace[work.device]));
-            let alone = graph.kernels_alone(host, nodes.clone());
-            graph.gpus.push(Gpu { nodes, pinned, hidable: changes::hidable(work), alone });
-        }
+        let add_gpus = || {
+            for work in work {
+                let nodes = graph.add_gpu(work, &meetings, &mut notes);
+                let pinned =
+                    PinnedRates::new(work, entry_of(environment, &host.trace[work.device]));
+                let alone = graph.kernels_alone(host, nodes.clone());
+                graph.gpus.push(Gpu { nodes, pinned, hidable: changes::hidable(work), alone });
+            }
+        };
+        let ((), chains) = both(host.trace, add_gpus, || chains::Chains::new(host, work, range));
         graph.add_joins(&meetings, &mut notes);
-        graph.add_threads(host, work, waits, &mut notes);
+        graph.add_threads(host, chains, work, waits, &mut notes);
         graph.add_stages(host);
         graph.nodes.shrink_to_fit();
         notes.find_earlier_turns(&graph, steps);

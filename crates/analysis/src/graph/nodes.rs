@@ -77,11 +77,11 @@ impl Graph {
     pub(super) fn add_threads(
         &mut self,
         host: &Host,
+        mut chains: Chains,
         work: &[DeviceWork],
         waits: &Waits,
         notes: &mut Notes,
     ) {
-        let mut chains = Chains::new(host, work, self.range);
         let mut budget = WorkBudget::whole(host.trace);
         let launches_later: Vec<_> =
             work.iter().filter_map(|it| chains.of(it.next_launcher?)).collect();

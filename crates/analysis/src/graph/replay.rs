@@ -1,5 +1,7 @@
 //! Plays the graph again under a plan: each node starts when the last of its links lets it.
 
+use std::sync::LazyLock;
+
 use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 
 use super::{GRAPH_GAP, Graph, Kind, Link, Plan, Stays, Tie};
@@ -29,6 +31,13 @@ impl Graph {
             replay.times[at] = TimeRange::new(start, start + replay.length(at));
         }
         replay
+    }
+
+    /// What a replay of [`Plan::recorded`] gives, with none of its work.
+    pub fn as_recorded<'a>(&'a self, trace: &'a Trace) -> Replay<'a> {
+        static RECORDED: LazyLock<Plan> = LazyLock::new(Plan::recorded);
+        let times = self.nodes.iter().map(|node| node.range).collect();
+        Replay { graph: self, trace, plan: &RECORDED, times }
     }
 }
 

@@ -73,8 +73,7 @@ proptest! {
         let analysis = Analysis::new(&recording, &options(window));
         let (graph, plan) = (analysis.graph(), Plan::recorded());
         let replay = graph.replay(&recording.trace, &plan);
-        let recorded: Vec<_> = graph.nodes.iter().map(|node| node.range).collect();
-        prop_assert_eq!(&replay.times, &recorded);
+        prop_assert_eq!(&replay.times, &graph.as_recorded(&recording.trace).times);
         let spans: Vec<_> = analysis.window.work.iter().map(|work| work.span.duration()).collect();
         prop_assert_eq!(replay.spans(), spans);
         let on_path: Nanos = analysis.report().critical_path.iter().map(|part| part.ns).sum();

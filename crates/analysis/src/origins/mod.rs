@@ -73,6 +73,10 @@ impl<'a> Origins<'a> {
 
     /// The innermost scope around a host span.
     pub fn parent(&self, id: SpanId) -> Option<SpanId> {
+        self.enclosing(id).map(|(parent, _)| parent)
+    }
+
+    fn enclosing(&self, id: SpanId) -> Option<(SpanId, Scope)> {
         self.scopes.parents.get(id.index()).copied().flatten()
     }
 
@@ -81,29 +85,35 @@ impl<'a> Origins<'a> {
         self.scopes.forwards.get(&operator).copied()
     }
 
-    /// The scopes around a host span, innermost first.
-    pub fn around(&self, id: SpanId) -> impl Iterator<Item = (SpanId, Scope, &'a str)> {
-        let parents = std::iter::successors(self.parent(id), |id| self.parent(*id));
-        parents
-            .take(MOST_SCOPES)
-            .filter_map(|id| self.scope(id).map(|(kind, name)| (id, kind, name)))
+    /// The scopes of one kind around a host span, innermost first.
+    fn scopes_around(&self, id: Option<SpanId>, kind: Scope) -> impl Iterator<Item = SpanId> {
+        let first = id.and_then(|id| self.enclosing(id));
+        let all = std::iter::successors(first, |(id, _)| self.enclosing(*id)).take(MOST_SCOPES);
+        all.filter(move |(_, own)| *own == kind).map(|(id, _)| id)
+    }
+
+    /// The same, with their names.
+    pub fn around(
+        &self,
+        id: Option<SpanId>,
+        kind: Scope,
+    ) -> impl Iterator<Item = (SpanId, &'a str)> {
+        self.scopes_around(id, kind).filter_map(|id| Some((id, self.scope(id)?.1)))
     }
 
     /// The operators around a host span, innermost first.
     pub fn operators_around(&self, id: SpanId) -> impl Iterator<Item = SpanId> {
-        self.around(id).filter(|(_, kind, _)| *kind == Scope::Operator).map(|(id, ..)| id)
+        self.scopes_around(Some(id), Scope::Operator)
     }
 
     /// A kernel's modules, innermost first. A backward kernel's are those of its forward operator.
     pub fn modules(&self, origin: &Origin) -> impl Iterator<Item = (SpanId, &'a str)> {
-        let scopes = origin.forward.or(origin.call).into_iter().flat_map(|id| self.around(id));
-        scopes.filter(|(_, kind, _)| *kind == Scope::Module).map(|(id, _, name)| (id, name))
+        self.around(origin.forward.or(origin.call), Scope::Module)
     }
 
     /// The ranges in which the kernel `id` was launched, innermost first.
     pub fn ranges(&self, id: SpanId) -> impl Iterator<Item = (SpanId, &'a str)> {
-        let scopes = self.trace[id].launch.into_iter().flat_map(|call| self.around(call));
-        scopes.filter(|(_, kind, _)| *kind == Scope::Range).map(|(id, _, name)| (id, name))
+        self.around(self.trace[id].launch, Scope::Range)
     }
 
     /// The stack that launched a kernel, or that ran its forward operator.

@@ -24,8 +24,8 @@ pub(super) struct Scopes<'a> {
     trace: &'a Trace,
     /// By name, what an operator, a range and a function of that name is.
     kinds: Vec<[OnceLock<Named>; 3]>,
-    /// By span, the innermost scope around it; empty if the trace has no scopes.
-    pub parents: Vec<Option<SpanId>>,
+    /// By span, the innermost scope around it and that one's kind; empty if the trace has no scopes.
+    pub parents: Vec<Option<(SpanId, Scope)>>,
     /// By backward operator.
     pub forwards: FxHashMap<SpanId, SpanId>,
 }
@@ -67,21 +67,21 @@ impl<'a> Scopes<'a> {
         Some((kind, &name[start..end]))
     }
 
-    fn nest(&self, host: &Host) -> Vec<Option<SpanId>> {
+    fn nest(&self, host: &Host) -> Vec<Option<(SpanId, Scope)>> {
         let trace = self.trace;
         let mut parents = vec![None; trace.spans.len()];
-        let mut open: Vec<Vec<(Nanos, SpanId)>> = vec![Vec::new(); trace.tracks.len()];
+        let mut open: Vec<Vec<(Nanos, (SpanId, Scope))>> = vec![Vec::new(); trace.tracks.len()];
         // By process, the last thread that called CUDA and is not autograd's.
         let mut callers: Vec<Option<TrackId>> = vec![None; trace.processes.len()];
         for (id, span) in trace.spans_with_ids() {
-            let (track, is_scope) = (&trace[span.track], self.kind(span).is_some());
-            if track.kind != TrackKind::Thread || !(is_scope || span.kind == SpanKind::Api) {
+            let (track, scope) = (&trace[span.track], self.kind(span).map(|(kind, _)| (id, kind)));
+            if track.kind != TrackKind::Thread || !(scope.is_some() || span.kind == SpanKind::Api) {
                 continue;
             }
             let mut innermost = |thread: TrackId| {
                 let open = &mut open[thread.index()];
                 while open.pop_if(|(end, _)| *end <= span.start && *end < span.end).is_some() {}
-                open.last().map(|(_, id)| *id)
+                open.last().map(|(_, scope)| *scope)
             };
             let caller = &mut callers[track.process.index()];
             parents[id.index()] = innermost(span.track);
@@ -91,7 +91,7 @@ impl<'a> Scopes<'a> {
                 // A backward pass runs inside the ranges of the thread that waits for it.
                 parents[id.index()] = caller.and_then(innermost);
             }
-            open[span.track.index()].extend(is_scope.then_some((span.end, id)));
+            open[span.track.index()].extend(scope.map(|scope| (span.end, scope)));
         }
         parents
     }

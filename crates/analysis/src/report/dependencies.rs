@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Analysis;
 use crate::code::Blamed;
-use crate::graph::{Graph, Plan, Wait, listed};
+use crate::graph::{Graph, Wait, listed};
 use crate::timeline::Marks;
 
 /// How many parts of the critical path are listed for the window and for a step.
@@ -21,8 +21,7 @@ impl Analysis<'_> {
 
     /// Gives the window, its steps and its kernels their parts of the critical path.
     pub(super) fn add_critical_path(&self, blamed: &Blamed, report: &mut Report) {
-        let plan = Plan::recorded();
-        let replay = self.graph().replay(self.host.trace, &plan);
+        let replay = self.graph().as_recorded(self.host.trace);
         let path = replay.path();
         let parts = replay.parts(blamed, &path, self.graph().range);
         let of_kernels = parts.iter().filter(|part| part.kind == PathKind::Kernel);
@@ -60,8 +59,7 @@ impl Analysis<'_> {
             let early = members.iter().filter(|id| **id != last);
             all.extend(early.map(|id| inferred(*id, last, EdgeKind::Collective)));
         }
-        let plan = Plan::recorded();
-        let replay = graph.replay(trace, &plan);
+        let replay = graph.as_recorded(trace);
         let placed =
             replay.path().into_iter().filter_map(|it| Some((it.range, replay.place(&it)?)));
         Marks { waits: all, path: placed.collect() }

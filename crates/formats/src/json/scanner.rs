@@ -141,8 +141,9 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn word(&mut self) -> Result<Token<'a>, Stop> {
         let rest = &self.bytes[self.now.at..];
-
-        match rest.iter().position(|byte| !IN_WORD[usize::from(*byte)]) {
+        let digits = leading_digits(rest);
+        let others = rest[digits..].iter().position(|byte| !IN_WORD[usize::from(*byte)]);
+        match others.map(|others| digits + others) {
             None => Err(Stop::Incomplete),
             Some(0) => Err(Stop::Expected("a value")),
             Some(length) => {
@@ -255,4 +256,33 @@ fn plain_length(bytes: &[u8]) -> Option<usize> {
     }
     let in_tail = tail.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))?;
     Some(words.len() * 8 + in_tail)
+}
+
+/// How many of the first 16 bytes are digits and points before any other byte. Numbers differ in
+/// length, so a loop over their bytes would be mispredicted at nearly every end.
+#[inline(always)]
+fn leading_digits(bytes: &[u8]) -> usize {
+    const ONES: u128 = u128::MAX / 0xff;
+    let Some(word) = bytes.first_chunk().copied().map(u128::from_le_bytes) else { return 0 };
+    // Each sum stays within its byte, and sets the top bit from a bound on.
+    let low = word & (ONES * 0x7f);
+    let from = |bound: u8| low + ONES * u128::from(0x80 - bound);
+    let is_point = from(b'.') & !from(b'/');
+    let is_digit = from(b'0') & !from(b'9' + 1);
+    ((word | !(is_point | is_digit)) & (ONES << 7)).trailing_zeros() as usize / 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_ends_at_the_first_byte_that_no_word_has() {
+        for (byte, length) in (0..=u8::MAX).flat_map(|byte| (1..20).map(move |at| (byte, at))) {
+            let mut text = *b"1234.567890123456789012,";
+            text[length] = byte;
+            let expected = if IN_WORD[usize::from(byte)] { text.len() - 1 } else { length };
+            assert_eq!(Scanner::new(&text).value().unwrap().bytes.len(), expected, "{byte}");
+        }
+    }
 }

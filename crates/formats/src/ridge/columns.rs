@@ -194,7 +194,11 @@ fn optional(value: u64) -> Decoded<Option<usize>> {
 }
 
 fn put(out: &mut Vec<u8>, value: u64) {
-    out.write_varint(value).expect("a vector takes any bytes");
+    match u8::try_from(value) {
+        // Most values, for which the general way's copy costs more than all else.
+        Ok(byte @ ..0x80) => out.push(byte),
+        _ => _ = out.write_varint(value).expect("a vector takes any bytes"),
+    }
 }
 
 fn take(bytes: &mut &[u8]) -> Decoded<u64> {

@@ -84,16 +84,19 @@ impl Trace {
     }
 
     /// A span's name.
+    #[inline]
     pub fn name(&self, span: &Span) -> &str {
         &self[span.name]
     }
 
     /// A span's details, if it has any.
+    #[inline]
     pub fn detail(&self, span: &Span) -> Option<&Detail> {
         span.detail.map(|id| &self[id])
     }
 
     /// The GPU that a span occupies, if it is a kernel, graph, copy or memset on a stream.
+    #[inline]
     pub fn device_of(&self, span: &Span) -> Option<DeviceId> {
         match self[span.track].kind {
             TrackKind::Stream { device } if span.kind.is_device_work() => Some(device),
@@ -114,6 +117,7 @@ macro_rules! table_id {
 
         impl $id {
             /// The id of the row at `index`. Importers keep tables far below 2^32 rows.
+            #[inline]
             pub fn new(index: usize) -> Self {
                 let index = u32::try_from(index).expect("a trace's tables have under 2^32 rows");
                 Self(NonZeroU32::MIN.saturating_add(index))
@@ -127,12 +131,14 @@ macro_rules! table_id {
 
         impl Index<$id> for Trace {
             type Output = $row;
+            #[inline]
             fn index(&self, id: $id) -> &$row {
                 &self.$table[id.index()]
             }
         }
 
         impl IndexMut<$id> for Trace {
+            #[inline]
             fn index_mut(&mut self, id: $id) -> &mut $row {
                 &mut self.$table[id.index()]
             }

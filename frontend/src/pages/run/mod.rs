@@ -131,7 +131,14 @@ pub fn RunView(source: Source, id: String) -> impl IntoView {
     });
     let names = StoredValue::new((source, id));
     page_title(move || subject.run.read(|run| Some(run.name.clone())).unwrap_or("Run".to_owned()));
+    // An import has no config or output to show meanwhile, and is soon over.
+    let is_being_read = Memo::new(move |_| {
+        run.read(|run| run.origin != RunOrigin::Config && !run.status.is_final())
+    });
     let results = move || {
+        if is_being_read.get() {
+            return ().into_any();
+        }
         if !has_report.get() {
             return view! { <Sections subject has_report=false /> }.into_any();
         }

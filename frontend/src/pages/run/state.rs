@@ -11,7 +11,6 @@ use crate::ui::{Button, Glyph, Notice, ProgressBar, Prose, Task};
 
 lazy! {
     in details;
-    fn underway(subject: Subject) { view! { <Underway subject /> } }
     fn failure(subject: Subject) { view! { <Failure subject /> } }
 }
 
@@ -19,7 +18,7 @@ lazy! {
 pub fn State(subject: Subject) -> impl IntoView {
     let status = Memo::new(move |_| subject.run.read(|run| run.status));
     move || match status.get() {
-        RunStatus::Queued | RunStatus::Running => underway(subject),
+        RunStatus::Queued | RunStatus::Running => view! { <Underway subject /> }.into_any(),
         RunStatus::Failed => failure(subject),
         RunStatus::Cancelled => {
             view! { <Notice>"This run was cancelled before it finished."</Notice> }.into_any()

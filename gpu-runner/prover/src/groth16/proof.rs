@@ -26,7 +26,7 @@ pub struct Proof {
 }
 
 /// The randomness that keeps a proof from telling anything of its witness. It serves one proof.
-pub struct Blinding(pub(super) [[u8; 64]; 2]);
+pub struct Blinding([[u8; 64]; 2]);
 
 impl Blinding {
     /// Draws it from the operating system.
@@ -36,6 +36,11 @@ impl Blinding {
             std::io::Error::other(format!("the operating system gives no randomness: {error}"))
         })?;
         Ok(Self(bytes))
+    }
+
+    /// One for comparing two provers. A proof with it hides nothing.
+    pub fn predictable() -> Self {
+        Self([[7; 64], [9; 64]])
     }
 
     /// `r` and `s`. Reducing twice as many bits as the field has leaves no bias to speak of.

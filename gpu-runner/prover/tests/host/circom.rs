@@ -2,6 +2,7 @@
 
 use ridgeline_cpu::random;
 
+use ridgeline_prover::Curve;
 use ridgeline_prover::circom::*;
 use ridgeline_prover::circuit::{BuiltIn, Circuit};
 use ridgeline_prover::field::Scalar;

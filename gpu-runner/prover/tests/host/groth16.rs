@@ -26,7 +26,7 @@ fn a_proof_in_stages_is_the_one_that_arkworks_makes_and_accepts() {
         {
             let circuit = BuiltIn { curve, circuit, log_size };
             let (key, witness) = (KeyScalars::new(circuit).into_key_on_cpu(), circuit.witness(1));
-            let blinding = || Blinding([[7; 64], [9; 64]]);
+            let blinding = Blinding::predictable;
             let proof = key.header.assemble(&sums_on_cpu(&key, &witness), blinding());
             assert_eq!(proof, ArkworksProver::new(&key).prove(&witness, blinding()), "{circuit:?}");
             assert!(Verifier::new(&key.header).accepts(&proof, &witness[1..2]), "{circuit:?}");
