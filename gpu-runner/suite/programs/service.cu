@@ -58,11 +58,15 @@ static void invisible() {
 
 // For ever, unified memory that was allocated at the start goes to the GPU and back.
 static void migrate() {
+    constexpr int VALUES = 1 << 18;
     int *values;
-    CHECK(cudaMallocManaged(&values, 256 * sizeof(int)));
-    for (say_ready();; values[0]++) {
-        increment<<<1, 256>>>(values);
-        work<<<1, 32>>>(MILLISECOND);
+    CHECK(cudaMallocManaged(&values, VALUES * sizeof(int)));
+    for (say_ready();;) {
+        for (int i = 0; i < VALUES; i++) values[i] = i;
+        // The driver stops moving pages that go back and forth quickly.
+        compute_for(20'000);
+        increment<<<VALUES / 256, 256>>>(values);
+        work<<<1, 32>>>(20 * MILLISECOND);
         CHECK(cudaDeviceSynchronize());
     }
 }

@@ -103,19 +103,14 @@ static void record_kernel(uint32_t correlation) {
     add_record(record);
 }
 
-static void migrate(void) {
-    if (!records_migrations) return;
-    uint64_t record[RECORD_BYTES / 8] = {UNIFIED_MEMORY | 1ull << 32, 4096, now(), [7] = 2};
-    record[3] = now();
-    add_record(record);
-}
-
 /* The runtime's first call creates the context. Then a page moves to the GPU. */
 static void use_unified_memory(void) {
     notify(RUNTIME, MALLOC_MANAGED, ENTRY, 100);
     call(RETAIN_CONTEXT);
     notify(RUNTIME, MALLOC_MANAGED, EXIT, 100);
-    migrate();
+    uint64_t record[RECORD_BYTES / 8] = {UNIFIED_MEMORY | 1ull << 32, 4096, now(), [7] = 2};
+    record[3] = now();
+    if (records_migrations) add_record(record);
 }
 
 static void query(int count, uint32_t status) {
@@ -177,13 +172,12 @@ void mock_start(void) {
 
 void mock_launch(void) { launch(1); }
 
-/* A service that allocated unified memory at its start, and whose first capture meets another profiler. */
-static void serve_with_history(void) {
+/* A service whose first capture meets another profiler. */
+static void serve_beside_a_profiler(void) {
     marks_subscription = is_refusal_passing = 1, refusal = MULTIPLE_SUBSCRIBERS;
     mock_start();
-    use_unified_memory();
     close(creat("ready", 0600));
-    for (alarm(120);; usleep(2000)) launch(1), migrate();
+    for (alarm(120);; usleep(2000)) launch(1);
 }
 
 static void steal(void *context, uint32_t stream, uint8_t *records, size_t room, size_t length) {}
@@ -191,7 +185,7 @@ static void steal(void *context, uint32_t stream, uint8_t *records, size_t room,
 /* Seven kernels, two of them between the profiler calls. The argument says what else happens. */
 int main(int argc, char **argv) {
     const char *fault = argc > 1 ? argv[1] : "";
-    if (!strcmp(fault, "history")) serve_with_history();
+    if (!strcmp(fault, "contested")) serve_beside_a_profiler();
     refusal = atoi(fault);
     mock_start();
     if (!strcmp(fault, "stolen")) hand_over = steal;

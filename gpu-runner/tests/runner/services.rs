@@ -128,7 +128,7 @@ fn a_program_on_standby_is_captured_again_and_again_and_writes_nothing_between()
 
 #[test]
 fn cupti_stays_out_until_a_capture_and_each_capture_tries_again() {
-    let (service, program) = Service::on_standby(&[&collector::PROGRAM, "history"]);
+    let (service, program) = Service::on_standby(&[&collector::PROGRAM, "contested"]);
     wait_until(|| service.path("ready").exists());
     assert!(!service.path("subscribed").exists());
     let refused = service.capture(&program).warnings;
@@ -137,7 +137,6 @@ fn cupti_stays_out_until_a_capture_and_each_capture_tries_again() {
     let Recording { trace, warnings, .. } = service.capture(&program);
     assert!(!warnings.concat().contains("another profiler"));
     assert!(names(&trace, SpanKind::Kernel).contains(&"tick()"));
-    assert!(names(&trace, SpanKind::Copy).contains(&"Page migration HtoD"));
 }
 
 #[test]

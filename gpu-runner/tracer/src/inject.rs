@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::{env, thread};
 
+use crate::cupti::driver;
 use crate::session::PERIOD;
 use crate::{Collector, CuptiError, Event, FLUSH_THREAD, Journal, Session, Trigger, lock};
 
@@ -98,7 +99,7 @@ fn attach_when_due(session: &Arc<Session>, attach: impl Fn() -> Result<Collector
         }
         match attach() {
             Ok(collector) => {
-                collector.ask_for_migrations();
+                driver::reveal_unified_memory();
                 return keep(&mut slot, collector);
             }
             Err(error) => {

@@ -5,7 +5,7 @@ use ridgeline_model::trace::SpanKind;
 use ridgeline_names::has_word;
 
 use super::Graph;
-use crate::host::Host;
+use crate::host::{Host, slowed_replays};
 
 impl Graph {
     /// Whether a replay can leave the tracer's cost out.
@@ -53,6 +53,22 @@ impl Graph {
                 owed = (owed - paid).min(carried);
             }
         }
+        self.add_cost_of_replays(host, &mut tracing);
         tracing
+    }
+
+    /// A graph's kernels may start during its launch, so that call can be many nodes.
+    fn add_cost_of_replays(&self, host: &Host, tracing: &mut [u32]) {
+        for (call, added) in slowed_replays(host.trace, &host.names) {
+            let Some(chain) = self.chains.of(host.trace[call].track) else { continue };
+            let own = self.chains.list[chain].nodes.clone();
+            let before = self.nodes[own.clone()].partition_point(|it| it.range.end <= added.start);
+            for at in own.skip(before).take_while(|at| self.nodes[*at].range.start < added.end) {
+                let range = self.nodes[at].range;
+                let inside = range.intersect(added).unwrap_or_default().duration();
+                let cost = (Nanos(tracing[at].into()) + inside).min(range.duration());
+                tracing[at] = u32::try_from(cost.0).unwrap_or(u32::MAX);
+            }
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! What each API call means for the device, from its name and the work that it queued.
 
 use ridgeline_model::trace::{CopyDirection, Span, SpanId, SpanKind};
-use ridgeline_model::{Cause, Nanos, Trace};
+use ridgeline_model::{Cause, Nanos, TimeRange, Trace};
 use ridgeline_names::Call;
 
 use super::middle;
@@ -22,6 +22,8 @@ const SHORTEST_WAIT: Nanos = Nanos(20_000);
 const OUTLASTING: Nanos = Nanos(50_000);
 /// ...which a process's launches do if this share of so many such kernels end inside their calls.
 const BLOCKING: (f64, usize) = (0.95, 10);
+/// With no CUPTI, a graph's launch takes about this long at most, however many nodes it has.
+const UNTRACED_REPLAY: Nanos = Nanos(10_000);
 
 /// The meaning of one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +75,9 @@ impl<'a> Calls<'a> {
                 _ => Effect::of(Cause::LaunchOverhead),
             });
         }
+        for (id, _) in slowed_replays(trace, names) {
+            launches[id.index()] = Some(Effect::of(Cause::Unknown));
+        }
         Self { names, launches }
     }
 
@@ -94,6 +99,26 @@ impl<'a> Calls<'a> {
             _ => None,
         }
     }
+}
+
+/// The launches of graphs whose time is mostly the tracer's, each with that part. CUPTI adds about a
+/// microsecond for each node. A graph's first launch uploads it, and is slow without CUPTI too.
+pub(crate) fn slowed_replays<'a>(
+    trace: &'a Trace,
+    names: &'a Names,
+) -> impl Iterator<Item = (SpanId, TimeRange)> {
+    let is_traced = trace.processes.iter().any(|process| process.call_cost.is_some());
+    let mut has_new_graph = vec![false; trace.processes.len()];
+    let calls = trace.spans_with_ids().take_while(move |_| is_traced);
+    calls.filter(|(_, span)| span.kind == SpanKind::Api).filter_map(move |(id, call)| {
+        let (process, class) = (trace[call.track].process, names.call(call));
+        let is_new = &mut has_new_graph[process.index()];
+        *is_new |= class == Call::Instantiate;
+        let is_replay = class == Call::GraphLaunch && !std::mem::take(is_new);
+        let added = TimeRange::new(call.start, call.end - UNTRACED_REPLAY);
+        (is_replay && trace[process].call_cost.is_some() && added.duration() > UNTRACED_REPLAY)
+            .then_some((id, added))
+    })
 }
 
 fn named_effect(class: Call, duration: Nanos) -> Option<Effect> {

@@ -16,6 +16,7 @@ mod states;
 mod stretches;
 
 pub(crate) use budget::WorkBudget;
+pub(crate) use calls::slowed_replays;
 pub(crate) use load::busy_counters;
 pub(crate) use stacks::middle;
 pub(crate) use states::{States, ThreadStates};

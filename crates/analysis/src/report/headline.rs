@@ -11,6 +11,8 @@ use crate::words::{clause, located};
 
 /// The share of the span from which a cause is worth a place in the headline.
 const NOTABLE: f64 = 0.05;
+/// Gaps with no cause are put down to the tracer where its cost is this share of them.
+const MOSTLY: f64 = 0.8;
 
 /// A sentence, and the figure that stands for it.
 pub(super) type Statement = (String, Option<Figure>);
@@ -62,9 +64,13 @@ fn gpu_time(trace: &Trace, report: &Report) -> Option<Statement> {
     // The first finding knows more than the totals do, so the headline follows it where it can.
     let first = report.findings.first().map(|finding| finding.cause);
     let largest = costs.into_iter().max_by_key(|(cause, cost)| (Some(*cause) == first, *cost));
+    let tracing = total(|it| it.untraced_ns.map_or(Nanos::ZERO, |untraced| it.span_ns - untraced));
     let cost = largest.map(|(cause, cost)| match cause {
         Cause::Dependency => {
             format!("Queued kernels waited {cost} of {whole} to start{}.", place(report, cause))
+        }
+        Cause::Unknown if tracing.share_of(cost) >= MOSTLY => {
+            format!("Tracing itself cost {tracing} of {whole}.")
         }
         _ => {
             format!("{} cost {cost} of {whole}{}.", subject_of(trace, cause), place(report, cause))

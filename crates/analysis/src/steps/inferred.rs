@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use ridgeline_model::trace::Symbol;
+use ridgeline_model::trace::{SpanId, Symbol};
 use ridgeline_model::{Nanos, StepSource, TimeRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,6 +30,7 @@ const LONG_LOOP: Nanos = Nanos(250_000_000);
 #[derive(Clone, Copy)]
 struct Launch {
     name: Symbol,
+    call: Option<SpanId>,
     /// When all of that work had ended.
     reached: Nanos,
     kernel_time: Nanos,
@@ -49,7 +50,14 @@ pub(super) fn find(work: &DeviceWork) -> Option<Steps> {
     let launches = in_launch_order(work);
     let mut positions: FxHashMap<Symbol, Vec<usize>> = FxHashMap::default();
     for (position, launch) in launches.iter().enumerate() {
-        positions.entry(launch.name).or_default().push(position);
+        let marks = positions.entry(launch.name).or_default();
+        // What repeats inside one replay of a graph is no loop of the program's.
+        if marks
+            .last()
+            .is_none_or(|last| launch.call.is_none() || launches[*last].call != launch.call)
+        {
+            marks.push(position);
+        }
     }
     let mut loops: Vec<Loop> = positions.values().filter_map(|marks| Loop::new(marks)).collect();
     loops.retain(|found| found.is_the_programs(&launches, work));
@@ -87,7 +95,7 @@ fn in_launch_order(work: &DeviceWork) -> Vec<Launch> {
         let span = work.clipped(id);
         reached = reached.max(span.end);
         kernel_time += if span.kind.is_compute() { span.duration() } else { Nanos::ZERO };
-        Launch { name: span.name, reached, kernel_time }
+        Launch { name: span.name, call: span.launch, reached, kernel_time }
     };
     order.into_iter().map(launch).collect()
 }

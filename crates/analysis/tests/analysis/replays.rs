@@ -59,6 +59,41 @@ fn gains_and_what_ifs_are_those_of_the_untraced_program() {
     assert!(is_near(answer.span_ns, twin) && is_near(answer.baseline_ns, real), "{answer:?}");
 }
 
+/// Steps that replay a graph of 100 equal kernels and wait for it. CUPTI makes each launch take 700 µs.
+fn replaying(instantiates: bool) -> Recording {
+    let mut sketch = Sketch::new();
+    for at in (0..STEPS as i64).map(|step| step * 1730) {
+        if instantiates {
+            sketch.call("cudaGraphInstantiate", at..at + 5);
+        }
+        let call = Some(sketch.call("cudaGraphLaunch", at + 5..at + 705));
+        for start in (0..100).map(|node| at + 710 + node * 10) {
+            sketch.work(SpanKind::Kernel, "layer", call, start..start + 10);
+        }
+        sketch.call("cudaStreamSynchronize", at + 707..at + 1715);
+    }
+    sketch.builder.trace.processes[0].call_cost = Some(micros(1));
+    sketch.recording()
+}
+
+#[test]
+fn what_cupti_adds_to_a_graphs_launch_is_no_fault_of_the_program() {
+    let report = analyze(&replaying(false), &Options::default());
+    let (device, steps) = (&report.devices[0], report.steps.as_ref().unwrap());
+    assert_eq!(steps.count() as u64, STEPS);
+    let untraced = device.untraced_ns.unwrap();
+    assert!(device.kernel_ns.share_of(untraced) > 0.95, "{device:?}");
+    let gains = report.findings.iter().filter_map(|finding| finding.gain_ns);
+    assert!(gains.max().unwrap_or_default().share_of(untraced) < 0.05, "{:?}", report.findings);
+    assert!(report.headline.contains("Tracing itself cost"), "{}", report.headline);
+}
+
+#[test]
+fn a_new_graphs_first_launch_is_slow_by_itself() {
+    let device = &analyze(&replaying(true), &Options::default()).devices[0];
+    assert!(device.untraced_ns.unwrap().share_of(device.span_ns) > 0.99);
+}
+
 #[test]
 fn a_wait_that_would_only_hide_a_slow_loader_comes_after_it() {
     let step: Step = |streams, _, time| {

@@ -59,8 +59,6 @@ struct Recorder {
     /// Whether this process has allocated unified memory. Only then are migrations asked for, so
     /// that other programs pay nothing for them.
     has_unified_memory: AtomicBool,
-    /// Whether it may have done so before CUPTI was attached. A refusal is then not reported.
-    may_have_unified_memory: AtomicBool,
     records_migrations: AtomicBool,
     /// Whether this process has called `cudaProfilerStart` and not yet `cudaProfilerStop`.
     holds_window: AtomicBool,
@@ -98,7 +96,6 @@ impl Collector {
             rank,
             undrained: Mutex::new(None),
             has_unified_memory: AtomicBool::new(false),
-            may_have_unified_memory: AtomicBool::new(false),
             records_migrations: AtomicBool::new(false),
             holds_window: AtomicBool::new(false),
         });
@@ -110,12 +107,6 @@ impl Collector {
         }
         collector.start_flusher();
         Ok(collector)
-    }
-
-    /// Asks for page migrations in every window, in a process whose earlier allocations were not seen.
-    pub(crate) fn ask_for_migrations(&self) {
-        self.recorder.may_have_unified_memory.store(true, Ordering::SeqCst);
-        self.recorder.record_migrations(false);
     }
 
     fn configure(&self) -> Result<(), CuptiError> {
@@ -234,15 +225,14 @@ impl Recorder {
     /// Asks for migrations if they are wanted now. A refusal costs nothing else, and is reported
     /// if this is the last try.
     fn record_migrations(&self, is_last_try: bool) {
-        let is_known = self.has_unified_memory.load(Ordering::SeqCst);
-        let is_wanted = (is_known || self.may_have_unified_memory.load(Ordering::SeqCst))
-            && IS_RECORDING.load(Ordering::SeqCst);
+        let is_wanted =
+            self.has_unified_memory.load(Ordering::SeqCst) && IS_RECORDING.load(Ordering::SeqCst);
         if !is_wanted || self.records_migrations.swap(true, Ordering::SeqCst) {
             return;
         }
         match unified_memory::enable(&self.loaded.cupti) {
             Ok(()) => {}
-            Err(error) if is_last_try && is_known => self.write(&Event::Problem {
+            Err(error) if is_last_try => self.write(&Event::Problem {
                 message: format!("page migrations of unified memory are left out, since {error}"),
             }),
             Err(_) => self.records_migrations.store(false, Ordering::SeqCst),
