@@ -38,11 +38,10 @@ impl Variant<'_> {
     fn write_all(&self, recording: &Recording) -> io::Result<()> {
         let analysis = Analysis::new(recording, &Options::default());
         thread::scope(|scope| {
-            let large = scope.spawn(|| {
-                self.write(Part::Timeline, |file| timeline::build(&analysis, file))?;
-                self.write(Part::Graph, |file| analysis.save_graph(file))
-            });
-            self.write_small(recording, &analysis).and(join(large))
+            let index = || self.write(Part::Timeline, |file| timeline::build(&analysis, file));
+            let indexing = scope.spawn(index);
+            let saving = scope.spawn(|| self.write(Part::Graph, |file| analysis.save_graph(file)));
+            self.write_small(recording, &analysis).and(join(indexing)).and(join(saving))
         })?;
         let Some(base) = &recording.base else { return Ok(()) };
         Variant { folder: &Task::base_parts(self.folder), ..*self }.write_all(base)

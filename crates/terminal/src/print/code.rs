@@ -23,8 +23,10 @@ pub fn steps(report: &Report) -> String {
         StepSource::Annotated => "as annotated",
         StepSource::Inferred => "inferred from the launches",
     };
+    // A capture begins in the middle of a step.
+    let before = if steps.startup_ns.as_f64() > each { "Start-up" } else { "Other work" };
     let text = format!(
-        "The figures are of {} of {}, {source}. Start-up took {} before that; `--whole` counts from \
+        "The figures are of {} of {}, {source}. {before} took {} before that; `--whole` counts from \
          the first GPU work.",
         counted(steps.count(), "steady step"),
         Nanos::from_f64(each),
