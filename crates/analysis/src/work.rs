@@ -117,6 +117,11 @@ impl<'a> DeviceWork<'a> {
         self.spans.iter().copied()
     }
 
+    /// The same, for a caller that would keep many.
+    pub fn listed(&self) -> &[(SpanId, Span)] {
+        &self.spans
+    }
+
     /// The GPU's work, in order of start, cut to the window.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         self.spans.iter().map(|(_, span)| *span)

@@ -74,7 +74,7 @@ impl Flattener<'_> {
 
     fn begin_segment(&mut self, start: Nanos) {
         let segment = self.context().segment(self.trace, self.names, start);
-        self.segments.pop_if(|last| last.start >= start);
+        self.segments.pop_if(|last| { last.start } >= start);
         if self.segments.last().is_none_or(|last| Segment { start, ..*last } != segment) {
             self.segments.push(segment);
         }

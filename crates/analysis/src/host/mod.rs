@@ -62,6 +62,8 @@ pub(crate) struct Activity {
 
 /// A part of a thread's time that lasts until the next segment starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A trace has more of these than spans, and this saves a sixth of each.
+#[repr(Rust, packed(4))]
 struct Segment {
     start: Nanos,
     span: Option<SpanId>,
@@ -276,7 +278,7 @@ impl<'a> Host<'a> {
     /// this ends where the thread's calls show that it went on.
     fn whole_wait(&self, activity: &Activity) -> TimeRange {
         let segments = &self.threads[activity.thread.index()].segments;
-        let next = segments.partition_point(|segment| segment.start <= activity.range.start);
+        let next = segments.partition_point(|segment| { segment.start } <= activity.range.start);
         let own = next.checked_sub(1).and_then(|at| with_ranges(&segments[at..]).next());
         let span = || activity.span.map_or(activity.range, |id| self.trace[id].range());
         own.map_or_else(span, |(_, range)| range)
@@ -285,7 +287,7 @@ impl<'a> Host<'a> {
     /// What a thread's own spans say of `range`, which the answers cover exactly.
     fn activities(&self, thread: TrackId, range: TimeRange) -> impl Iterator<Item = Activity> {
         let segments = &self.threads[thread.index()].segments;
-        let mut next = segments.partition_point(|segment| segment.start <= range.start);
+        let mut next = segments.partition_point(|segment| { segment.start } <= range.start);
         let mut start = range.start;
         std::iter::from_fn(move || {
             if start >= range.end {

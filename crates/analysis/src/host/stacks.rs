@@ -128,10 +128,10 @@ pub(super) fn cover(segments: &mut Vec<Segment>, samples: &[Sample]) {
     let (role, cause) = (Role::Plain, Cause::HostWork);
     let plain =
         |start| Segment { start, span: None, within: None, role, cause, waits_for_device: false };
-    if segments.first().is_none_or(|segment| first.range.start < segment.start) {
+    if segments.first().is_none_or(|segment| first.range.start < { segment.start }) {
         segments.insert(0, plain(first.range.start));
     }
-    if segments.last().is_some_and(|segment| segment.start < last.range.end) {
+    if segments.last().is_some_and(|segment| { segment.start } < last.range.end) {
         segments.push(plain(last.range.end));
     }
 }
@@ -275,7 +275,7 @@ fn overlay(
             let says_less = *cause == Cause::NoWork && segment.cause == Cause::DataLoading;
             let part = during.intersect(TimeRange::new(reached, range.end));
             let Some(part) = part.filter(|_| !says_less) else { continue };
-            split.pop_if(|last| last.start == part.start);
+            split.pop_if(|last| { last.start } == part.start);
             if split.last().is_none_or(|last| {
                 Segment { start: last.start, cause: *cause, ..*segment } != *last
             }) {

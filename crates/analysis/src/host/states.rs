@@ -139,7 +139,7 @@ impl<'a> States<'a> {
                 let Some(blocked) = fit(self.trace[id].range(), rest) else {
                     continue;
                 };
-                marked.pop_if(|last| last.start == blocked.start);
+                marked.pop_if(|last| { last.start } == blocked.start);
                 marked.push(Segment {
                     start: blocked.start,
                     span: Some(id),

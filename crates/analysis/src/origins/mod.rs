@@ -73,10 +73,6 @@ impl<'a> Origins<'a> {
 
     /// The innermost scope around a host span.
     pub fn parent(&self, id: SpanId) -> Option<SpanId> {
-        self.enclosing(id).map(|(parent, _)| parent)
-    }
-
-    fn enclosing(&self, id: SpanId) -> Option<(SpanId, Scope)> {
         self.scopes.parents.get(id.index()).copied().flatten()
     }
 
@@ -87,9 +83,8 @@ impl<'a> Origins<'a> {
 
     /// The scopes of one kind around a host span, innermost first.
     fn scopes_around(&self, id: Option<SpanId>, kind: Scope) -> impl Iterator<Item = SpanId> {
-        let first = id.and_then(|id| self.enclosing(id));
-        let all = std::iter::successors(first, |(id, _)| self.enclosing(*id)).take(MOST_SCOPES);
-        all.filter(move |(_, own)| *own == kind).map(|(id, _)| id)
+        let all = std::iter::successors(id.and_then(|id| self.parent(id)), |id| self.parent(*id));
+        all.take(MOST_SCOPES).filter(move |id| self.scopes.of_spans[id.index()] == Some(kind))
     }
 
     /// The same, with their names.

@@ -24,8 +24,10 @@ pub(super) struct Scopes<'a> {
     trace: &'a Trace,
     /// By name, what an operator, a range and a function of that name is.
     kinds: Vec<[OnceLock<Named>; 3]>,
-    /// By span, the innermost scope around it and that one's kind; empty if the trace has no scopes.
-    pub parents: Vec<Option<(SpanId, Scope)>>,
+    /// By span, the innermost scope around it; empty if the trace has no scopes.
+    pub parents: Vec<Option<SpanId>>,
+    /// By span, the kind of scope that it is, for walks that pass over most.
+    pub of_spans: Vec<Option<Scope>>,
     /// By backward operator.
     pub forwards: FxHashMap<SpanId, SpanId>,
 }
@@ -38,9 +40,11 @@ impl<'a> Scopes<'a> {
             trace,
             kinds: vec![Default::default(); trace.strings.len()],
             parents: Vec::new(),
+            of_spans: Vec::new(),
             forwards: backward.map(|edge| (edge.to, edge.from)).collect(),
         };
-        if trace.spans.iter().any(|span| scopes.kind(span).is_some()) {
+        scopes.of_spans = trace.spans.iter().map(|span| Some(scopes.kind(span)?.0)).collect();
+        if scopes.of_spans.iter().any(Option::is_some) {
             scopes.parents = scopes.nest(host);
         }
         scopes
@@ -67,21 +71,21 @@ impl<'a> Scopes<'a> {
         Some((kind, &name[start..end]))
     }
 
-    fn nest(&self, host: &Host) -> Vec<Option<(SpanId, Scope)>> {
+    fn nest(&self, host: &Host) -> Vec<Option<SpanId>> {
         let trace = self.trace;
         let mut parents = vec![None; trace.spans.len()];
-        let mut open: Vec<Vec<(Nanos, (SpanId, Scope))>> = vec![Vec::new(); trace.tracks.len()];
+        let mut open: Vec<Vec<(Nanos, SpanId)>> = vec![Vec::new(); trace.tracks.len()];
         // By process, the last thread that called CUDA and is not autograd's.
         let mut callers: Vec<Option<TrackId>> = vec![None; trace.processes.len()];
         for (id, span) in trace.spans_with_ids() {
-            let (track, scope) = (&trace[span.track], self.kind(span).map(|(kind, _)| (id, kind)));
-            if track.kind != TrackKind::Thread || !(scope.is_some() || span.kind == SpanKind::Api) {
+            let (track, is_scope) = (&trace[span.track], self.of_spans[id.index()].is_some());
+            if track.kind != TrackKind::Thread || !(is_scope || span.kind == SpanKind::Api) {
                 continue;
             }
             let mut innermost = |thread: TrackId| {
                 let open = &mut open[thread.index()];
                 while open.pop_if(|(end, _)| *end <= span.start && *end < span.end).is_some() {}
-                open.last().map(|(_, scope)| *scope)
+                open.last().map(|(_, id)| *id)
             };
             let caller = &mut callers[track.process.index()];
             parents[id.index()] = innermost(span.track);
@@ -91,7 +95,7 @@ impl<'a> Scopes<'a> {
                 // A backward pass runs inside the ranges of the thread that waits for it.
                 parents[id.index()] = caller.and_then(innermost);
             }
-            open[span.track.index()].extend(scope.map(|scope| (span.end, scope)));
+            open[span.track.index()].extend(is_scope.then_some((span.end, id)));
         }
         parents
     }

@@ -46,7 +46,7 @@ pub fn blocks(device: &Device, stream: &[Kernel]) -> Vec<Range<usize>> {
     blocks
 }
 
-pub fn unfused<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn unfused<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let mut fallback = by_name(device, Fallback::on(device));
     let (mut fixed, mut passes) = (Vec::new(), 0);
     for stream in streams(kernels) {

@@ -24,7 +24,7 @@ const SGD_FACTOR: f64 = 8.0 / 5.0;
 
 /// The runs of a framework's own elementwise kernels outside attention, each with the speed-up of
 /// a fused optimizer if it is an optimizer's step.
-fn runs<'a>(device: &Device, kernels: &'a [Kernel]) -> Vec<(&'a [Kernel], Option<f64>)> {
+fn runs<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Vec<(&'a [Kernel<'a>], Option<f64>)> {
     let (mut is_eager, mut is_adaptive) =
         (by_name(device, is_eager), by_name(device, is_adaptive_update));
     let (trace, origins) = (device.trace, device.origins);
@@ -80,9 +80,9 @@ fn runs<'a>(device: &Device, kernels: &'a [Kernel]) -> Vec<(&'a [Kernel], Option
     runs
 }
 
-pub fn unfused_optimizer<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn unfused_optimizer<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let steps = runs(device, kernels).into_iter().filter_map(|(run, factor)| Some((run, factor?)));
-    let fused = |kernel: &'a Kernel, factor: f64| {
+    let fused = |kernel: &'a Kernel<'a>, factor: f64| {
         (kernel, Nanos::from_f64(kernel.span.duration().as_f64() / factor))
     };
     let fixed: Vec<_> =
@@ -100,7 +100,7 @@ pub fn unfused_optimizer<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<F
     })
 }
 
-pub fn fusion<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn fusion<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let (mut fixed, mut chains) = (Vec::new(), 0);
     for (run, _) in runs(device, kernels).into_iter().filter(|(_, factor)| factor.is_none()) {
         let long: Vec<&Kernel> =

@@ -28,7 +28,7 @@ fn is_dense(kernel: &&Kernel) -> bool {
     matches!(kernel.operation, Operation::Product | Operation::Convolution)
 }
 
-pub fn slow_precision<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn slow_precision<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let name = device.trace[device.work.device].name.as_deref();
     let roofs =
         data_sheet_roofs(name.or(device.gpu.and_then(|gpu| gpu.name.as_deref())).unwrap_or(""));
@@ -106,7 +106,7 @@ impl Fallback {
     }
 }
 
-pub fn fallback<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn fallback<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let mut reason = by_name(device, Fallback::on(device));
     let dense = kernels.iter().filter(is_dense);
     let fixed: Vec<_> = dense.filter_map(|it| Some(it.faster(reason(it)?.factor()))).collect();
@@ -139,7 +139,7 @@ pub fn fallback<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>>
     })
 }
 
-pub fn layout_conversion<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn layout_conversion<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let converting = kernels.iter().filter(|kernel| kernel.operation == Operation::Layout);
     let fixed: Vec<_> = converting.map(|kernel| (kernel, Nanos::ZERO)).collect();
     let remedy = match device.framework {

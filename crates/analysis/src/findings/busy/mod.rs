@@ -27,7 +27,7 @@ use super::{finding, worst};
 use crate::origins::Origin;
 use crate::words::{clause, located, quoted};
 
-type Rule = for<'a> fn(&Device, &'a [Kernel]) -> Option<Fault<'a>>;
+type Rule = for<'a> fn(&Device, &'a [Kernel<'a>]) -> Option<Fault<'a>>;
 
 const ALL: [Rule; 7] = [
     libraries::slow_precision,
@@ -48,9 +48,9 @@ const MINOR: f64 = 0.1;
 const FLOOR: Nanos = Nanos(3_000);
 
 /// A kernel in the window. A GPU's are listed stream by stream, in order of start.
-struct Kernel {
+struct Kernel<'a> {
     id: SpanId,
-    span: Span,
+    span: &'a Span,
     origin: Origin,
     operation: Operation,
 }
@@ -59,7 +59,7 @@ struct Kernel {
 struct Fault<'a> {
     cause: Cause,
     /// The kernels, each with how long it would take.
-    fixed: Vec<(&'a Kernel, Nanos)>,
+    fixed: Vec<(&'a Kernel<'a>, Nanos)>,
     /// What the kernels are, as the subject of "took".
     subject: String,
     /// Any further sentences.
@@ -100,18 +100,18 @@ fn is_notable(device: &Device, gain: Nanos) -> bool {
     device.share(gain) >= NOTABLE && device.is_worth_saying(gain)
 }
 
-fn kernels(device: &Device) -> Vec<Kernel> {
-    let spans = device.work.spans_with_ids().filter(|(_, span)| span.kind == SpanKind::Kernel);
-    let kernel = |(id, span): (SpanId, Span)| {
-        let origin = device.origins.of(id);
-        Kernel { id, span, origin, operation: device.origins.operation(&span, &origin) }
+fn kernels<'a>(device: &Device<'a>) -> Vec<Kernel<'a>> {
+    let all = device.work.listed().iter();
+    let mut spans: Vec<_> = all.filter(|(_, span)| span.kind == SpanKind::Kernel).collect();
+    spans.sort_by_key(|(_, span)| span.track);
+    let kernel = |(id, span): &'a (SpanId, Span)| {
+        let origin = device.origins.of(*id);
+        Kernel { id: *id, span, origin, operation: device.origins.operation(span, &origin) }
     };
-    let mut all: Vec<Kernel> = spans.map(kernel).collect();
-    all.sort_by_key(|kernel| kernel.span.track);
-    all
+    spans.into_iter().map(kernel).collect()
 }
 
-fn streams(kernels: &[Kernel]) -> impl Iterator<Item = &[Kernel]> {
+fn streams<'a>(kernels: &'a [Kernel<'a>]) -> impl Iterator<Item = &'a [Kernel<'a>]> {
     kernels.chunk_by(|a, b| a.span.track == b.span.track)
 }
 
@@ -121,10 +121,10 @@ fn by_name<'a, T: Copy + 'a>(
     read: impl Fn(&str) -> T + 'a,
 ) -> impl FnMut(&Kernel) -> T + 'a {
     let (trace, mut known) = (device.trace, FxHashMap::<Symbol, T>::default());
-    move |kernel| *known.entry(kernel.span.name).or_insert_with(|| read(trace.name(&kernel.span)))
+    move |kernel| *known.entry(kernel.span.name).or_insert_with(|| read(trace.name(kernel.span)))
 }
 
-impl Kernel {
+impl Kernel<'_> {
     /// How long it would take if its work went `factor` times as fast.
     fn faster(&self, factor: f64) -> (&Self, Nanos) {
         let (time, floor) = (self.span.duration(), FLOOR.min(self.span.duration()));
@@ -134,8 +134,8 @@ impl Kernel {
 
 /// The keys with a notable part of the kernels' time, most first.
 fn leading<'a, K: Ord>(
-    fixed: &[(&'a Kernel, Nanos)],
-    mut key: impl FnMut(&'a Kernel) -> Option<K>,
+    fixed: &[(&'a Kernel<'a>, Nanos)],
+    mut key: impl FnMut(&'a Kernel<'a>) -> Option<K>,
 ) -> Vec<(K, Nanos)> {
     let (mut times, mut total) = (BTreeMap::<K, Nanos>::new(), Nanos::ZERO);
     for (kernel, _) in fixed {

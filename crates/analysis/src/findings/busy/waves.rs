@@ -15,14 +15,14 @@ const NEARLY_EMPTY: f64 = 0.25;
 /// With more waves, the last is too small a part.
 const MOST_WAVES: f64 = 4.0;
 
-pub fn last_wave<'a>(device: &Device, kernels: &'a [Kernel]) -> Option<Fault<'a>> {
+pub fn last_wave<'a>(device: &Device, kernels: &'a [Kernel<'a>]) -> Option<Fault<'a>> {
     let gpu = device.gpu?;
     let multiprocessors = u64::from(gpu.sm_count.filter(|count| *count > 0)?);
     // Another stream's kernel may fill the multiprocessors that one leaves idle.
     let mut by_start: Vec<&Kernel> = kernels.iter().collect();
     by_start.sort_by_key(|kernel| kernel.span.start);
-    let shape = |kernel: &Kernel| device.trace.detail(&kernel.span)?.shape;
-    let fix = |kernel: &'a Kernel| {
+    let shape = |kernel: &Kernel| device.trace.detail(kernel.span)?.shape;
+    let fix = |kernel: &'a Kernel<'a>| {
         // The blocks of these differ in their work.
         let is_even = !matches!(kernel.operation, Operation::Attention | Operation::Communication);
         let shape = shape(kernel).filter(|_| is_even && kernel.span.duration() >= SUBSTANTIAL)?;
