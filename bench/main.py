@@ -7,8 +7,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 import browser
 import kineto
@@ -25,6 +26,8 @@ VIEWPORT_REQUESTS = 400
 # A kernel, an operator and a cause.
 CHANGES = ("tiled_gemm=0.5", "aten::linear=0.5", "synchronization=0")
 RANKS = 64
+
+Sample = TypeVar("Sample")
 
 
 def count(events: int) -> str:
@@ -53,7 +56,6 @@ class Bench:
     repeats: int
     cleanup: ExitStack
     runs: dict[int, str] = field(default_factory=dict)
-    analyses: dict[int, Usage] = field(default_factory=dict)
 
     def trace(self, events: int) -> Path:
         # Holistic Trace Analysis reads a whole folder, so each trace has one to itself.
@@ -64,19 +66,27 @@ class Bench:
             kineto.write(path, events)
         return path
 
-    def median(self, sample: Callable[[], float]) -> float:
-        return statistics.median(sample() for _ in range(self.repeats))
+    def in_turns(self, *samplers: Callable[[], Sample]) -> Iterator[tuple[Sample, ...]]:
+        """The samples of each. They take turns, so that a machine's slow minute slows all sides."""
+        rounds = [[sample() for sample in samplers] for _ in range(self.repeats)]
+        return zip(*rounds, strict=True)
 
-    def usage(self, *command: str | Path) -> Usage:
-        samples = [measure(list(map(str, command))) for _ in range(self.repeats)]
-        time = statistics.median(sample.seconds for sample in samples)
-        cpu_time = statistics.median(sample.cpu_seconds for sample in samples)
-        return Usage(time, max(sample.mebibytes for sample in samples), cpu_time)
+    def medians(self, *samplers: Callable[[], float]) -> list[float]:
+        return [statistics.median(samples) for samples in self.in_turns(*samplers)]
 
-    def analysis(self, events: int) -> Usage:
-        if events not in self.analyses:
-            self.analyses[events] = self.usage(self.binary, "analyze", "--json", self.trace(events))
-        return self.analyses[events]
+    def usages(self, *commands: list[str]) -> list[Usage]:
+        """The median times and the highest memory of each command."""
+        return [
+            Usage(
+                statistics.median(sample.seconds for sample in samples),
+                max(sample.mebibytes for sample in samples),
+                statistics.median(sample.cpu_seconds for sample in samples),
+            )
+            for samples in self.in_turns(*(partial(measure, command) for command in commands))
+        ]
+
+    def analysis(self, events: int) -> list[str]:
+        return [str(self.binary), "analyze", "--json", str(self.trace(events))]
 
     @cached_property
     def server(self) -> Server:
@@ -87,24 +97,34 @@ class Bench:
         return self.server.sign_in()
 
     @cached_property
-    def perfetto(self) -> float:
-        return self.median(lambda: browser.perfetto_seconds(self.trace(self.events)))
+    def timelines(self) -> list[float]:
+        """The seconds to a drawn timeline from an upload, from a link, and in Perfetto."""
+        server, trace = self.server, self.trace(self.events)
+
+        def send() -> str:
+            return server.page(server.start_import(trace)["id"])
+
+        uploading = partial(browser.ridgeline_seconds, send, self.cookie)
+        perfetto = partial(browser.perfetto_seconds, trace)
+        return self.medians(uploading, self.opening(self.events), perfetto)
 
     def run(self, events: int) -> str:
         if events not in self.runs:
             self.runs[events] = self.server.upload(self.trace(events))
         return self.runs[events]
 
-    def opening(self, events: int) -> float:
+    def opening(self, events: int) -> Callable[[], float]:
         link = self.server.link(self.run(events))
-        return self.median(lambda: browser.ridgeline_seconds(lambda: link))
+        return partial(browser.ridgeline_seconds, lambda: link)
 
 
 def analyze(bench: Bench) -> Iterator[Row]:
     trace, what = bench.trace(bench.events), f"`analyze`, {count(bench.events)} events"
-    ours = bench.analysis(bench.events)
-    holistic = bench.usage(sys.executable, "-c", HOLISTIC, trace.parent)
-    bare = bench.usage(sys.executable, "-c", JSON_LOAD, trace)
+    ours, holistic, bare = bench.usages(
+        bench.analysis(bench.events),
+        [sys.executable, "-c", HOLISTIC, str(trace.parent)],
+        [sys.executable, "-c", JSON_LOAD, str(trace)],
+    )
     yield faster(what, ours.seconds, "Holistic Trace Analysis", holistic.seconds, 25)
     yield Row(what, seconds(ours.seconds), f"Python's `json.load` {seconds(bare.seconds)}")
     beside = f"Holistic Trace Analysis {mebibytes(holistic.mebibytes)}"
@@ -113,29 +133,26 @@ def analyze(bench: Bench) -> Iterator[Row]:
 
 
 def upload(bench: Bench) -> Iterator[Row]:
-    server, trace = bench.server, bench.trace(bench.events)
-
-    def send() -> str:
-        return server.page(server.start_import(trace)["id"])
-
-    ours = bench.median(lambda: browser.ridgeline_seconds(send, bench.cookie))
+    ours, _, perfetto = bench.timelines
     what = f"upload to drawn timeline, {count(bench.events)} events"
-    yield faster(what, ours, "Perfetto UI", bench.perfetto, 6)
+    yield faster(what, ours, "Perfetto UI", perfetto, 6)
 
 
 def link(bench: Bench) -> Iterator[Row]:
     what = f"link to drawn timeline, {count(bench.events)} events"
-    yield faster(what, bench.opening(bench.events), "Perfetto UI", bench.perfetto, 25)
+    _, ours, perfetto = bench.timelines
+    yield faster(what, ours, "Perfetto UI", perfetto, 25)
 
 
 def opening(bench: Bench) -> Iterator[Row]:
     small, large = bench.events // 10, bench.events * 10
     what = f"link to drawn timeline, {count(large)} events"
-    yield growth(what, seconds, bench.opening(large), bench.opening(small), small, 1.5)
+    of_large, of_small = bench.medians(bench.opening(large), bench.opening(small))
+    yield growth(what, seconds, of_large, of_small, small, 1.5)
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
-    small, large = bench.analysis(bench.events), bench.analysis(bench.events * 10)
+    small, large = bench.usages(bench.analysis(bench.events), bench.analysis(bench.events * 10))
     what = f"`analyze`, {count(bench.events * 10)} events"
     yield growth(what, seconds, large.seconds, small.seconds, bench.events, 12)
     what = f"{what}, peak memory"

@@ -66,7 +66,9 @@ def check_a_program_on_standby_is_captured_twice(bench: Bench) -> None:
 
 def check_standby_does_not_slow_a_large_graph(bench: Bench) -> None:
     alone = step_ns(output_of(*bench.case("replay")))
-    standing_by = step_ns(output_of(bench.binary, "trace", "--standby", "--", *bench.case("replay")))
+    standing_by = step_ns(
+        output_of(bench.binary, "trace", "--standby", "--", *bench.case("replay"))
+    )
     print(f"  {alone / 1e3:.0f} µs a replay alone, and {standing_by / 1e3:.0f} µs on standby")
     assert standing_by < alone * 1.01
 

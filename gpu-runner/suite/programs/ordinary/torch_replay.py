@@ -7,8 +7,8 @@ from torch import nn
 WIDTH, DEPTH, TOKENS = 2048, 96, 400
 
 
-@torch.no_grad()
 def main() -> None:
+    torch.set_grad_enabled(False)
     with torch.device("cuda"):
         layers = [
             nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.GELU())
