@@ -80,7 +80,7 @@ fn replaying(instantiates: bool) -> Recording {
 fn what_cupti_adds_to_a_graphs_launch_is_no_fault_of_the_program() {
     let report = analyze(&replaying(false), &Options::default());
     let (device, steps) = (&report.devices[0], report.steps.as_ref().unwrap());
-    assert_eq!(steps.count() as u64, STEPS);
+    assert_eq!(steps.count(), STEPS);
     let untraced = device.untraced_ns.unwrap();
     assert!(device.kernel_ns.share_of(untraced) > 0.95, "{device:?}");
     let gains = report.findings.iter().filter_map(|finding| finding.gain_ns);
