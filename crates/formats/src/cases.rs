@@ -1,11 +1,16 @@
 //! What the readers of measurements share.
 
+use indexmap::IndexSet;
 use ridgeline_model::{CaseStatus, Measurement, Metric, Repetition, Unit};
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
+use crate::error::excerpt;
 use crate::tally::{Note, Tally};
 
 const NAMELESS: Note = Note("case", "Found {} with no name, shown as \"unnamed\"");
+const RESPELT: Note =
+    Note("name", "Kept {} apart from another that differs only in capitals, spaces or the like");
 const NOT_A_TIME: Note = Note("time", "Left out {}, negative or not finite");
 
 /// A case's name and its parameters in alphabetical order.
@@ -56,6 +61,7 @@ pub(crate) fn failed(name: &str, reason: &str) -> Measurement {
 pub(crate) fn tidy(cases: &mut [Measurement]) -> Vec<String> {
     let mut tally = Tally::default();
     let mut twins: FxHashMap<Identity, i64> = FxHashMap::default();
+    note_respelt_names(cases, &mut tally);
     for case in cases {
         drop_impossible_figures(case, &mut tally);
         if case.name.trim().is_empty() {
@@ -72,6 +78,18 @@ pub(crate) fn tidy(cases: &mut [Measurement]) -> Vec<String> {
         }
     }
     tally.into_warnings()
+}
+
+/// `GEMM` beside `gemm` may be a slip or another kernel, and only the file's owner knows which.
+fn note_respelt_names(cases: &[Measurement], tally: &mut Tally) {
+    let mut firsts: FxHashMap<String, &str> = FxHashMap::default();
+    for name in IndexSet::<&str>::from_iter(cases.iter().map(|case| &*case.name)) {
+        let letters = name.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
+        let first = *firsts.entry(letters.flat_map(char::to_lowercase).collect()).or_insert(name);
+        if first != name {
+            tally.count_example(RESPELT, || format!("`{}`, `{}`", excerpt(name), excerpt(first)));
+        }
+    }
 }
 
 fn drop_impossible_figures(case: &mut Measurement, tally: &mut Tally) {

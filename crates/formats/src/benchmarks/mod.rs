@@ -14,3 +14,4 @@ pub(crate) mod pytest;
 mod fields;
 mod json;
 mod outcome;
+mod totals;

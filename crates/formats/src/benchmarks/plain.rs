@@ -6,9 +6,11 @@ use indexmap::{IndexMap, IndexSet};
 use ridgeline_model::spreadsheet::unguard;
 use ridgeline_model::{CaseStatus, Measurement, Recording, Repetition, Unit};
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::outcome::OutcomeColumn;
 use super::own_table;
+use super::totals::Totals;
 use crate::cases::{Identity, both_verified, identity, prevails};
 use crate::error::excerpt;
 use crate::format::Format;
@@ -22,6 +24,7 @@ pub(crate) const FORMAT: Format =
     Format::new("CSV of timings", |head| Table::locate(head, is_header).is_some(), read);
 
 const NOT_A_ROW: Note = Note("line", "Skipped {} with no time");
+const TOTAL: Note = Note("line", "Skipped {} with the total or average of those above");
 const UNUSED: Note =
     Note("column", "Ignored {}; a heading such as `param:size` makes one a parameter");
 const INFERRED: Note =
@@ -120,16 +123,25 @@ pub(super) fn read_rows(
     };
     table.learn_decimal_mark(|row, column| row.header.0.get(column).is_some_and(is_figure), None);
     let mut rows = Vec::new();
-    while let Some(row) = table.next_row()? {
+    while let Some(mut row) = table.next_row()? {
         row.check_width()?;
-        rows.extend(Some(row).filter(&is_wanted));
+        if is_wanted(&row) {
+            row.cells.iter_mut().for_each(|cell| *cell = cell.nfc().collect());
+            rows.push(row);
+        }
     }
     let sections = rows.chunk_by(|a, b| Rc::ptr_eq(&a.header, &b.header));
-    let rows: Vec<Timed> = sections
-        .flat_map(|rows| rows.iter().zip(time_column(&rows[0].header).into_iter().cycle()))
-        .collect();
+    let timed =
+        sections.flat_map(|rows| rows.iter().zip(time_column(&rows[0].header).into_iter().cycle()));
+    let (mut tally, mut totals) = (Tally::default(), Totals::default());
+    let mut rows: Vec<Timed> = Vec::new();
+    for (row, column) in timed {
+        match totals.take(row, column.0)? {
+            true => tally.count_line(TOTAL, row.line),
+            false => rows.push((row, column)),
+        }
+    }
 
-    let mut tally = Tally::default();
     let roles = roles(&rows, &mut tally);
     let described = rows.iter().map(|(row, _)| describe(row, &roles));
     let mut described = described.collect::<Result<Vec<_>, _>>()?;

@@ -82,3 +82,32 @@ fn in_an_archive_such_a_table_is_passed_over() {
     let recording = read(zip(&[("own.csv", OWN_TABLE.as_bytes()), ("b.csv", PLAIN.as_bytes())]));
     assert_warns(&recording, &["own.csv"]);
 }
+
+#[test]
+fn rows_that_sum_up_others_are_no_cases_but_a_timed_total_is() {
+    let labels = |text, columns| {
+        let recording = named(text, columns).unwrap();
+        (recording.measurements.iter().map(label).collect::<Vec<_>>(), recording.warnings)
+    };
+    let summed = "name,time,unit\na,1.5,ms\nb,2,ms\nSubtotal,3.5,\nc,4,ms\nd,1,ms\nSubtotal,5,\n\
+                  Total:,8.5,\nAVERAGE,2.125,\n";
+    let (cases, warnings) = labels(summed, "");
+    assert_eq!(cases, ["a", "b", "c", "d"]);
+    assert_mentions(&warnings[0], &["4 lines with the total", "line 4"]);
+    assert_eq!(labels("n,ms\n8,1\n9,2\nTotal,3\n", "param,time").0, ["ms n=8", "ms n=9"]);
+    for timed in [
+        "name,time_ms\nntt,1\nmsm,2\ntotal,3.01\n",
+        "name,time_ms,status\nntt,1,measured\nmsm,2,measured\ntotal,3,measured\n",
+    ] {
+        assert_eq!(labels(timed, "").0, ["ntt", "msm", "total"]);
+    }
+}
+
+#[test]
+fn a_name_is_one_in_either_unicode_form_and_other_capitals_are_pointed_out() {
+    let text = "name,time_ms\nP\u{e9}rez,1\nPe\u{301}rez,2\ngemm,3\nGEMM,4\n";
+    let recording = named(text, "").unwrap();
+    let cases = recording.measurements.iter().map(|case| (&*case.name, case.repetitions.len()));
+    assert_eq!(cases.collect::<Vec<_>>(), [("P\u{e9}rez", 2), ("gemm", 1), ("GEMM", 1)]);
+    assert_warns(&recording, &["only in capitals", "`GEMM`, `gemm`"]);
+}
