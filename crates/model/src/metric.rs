@@ -97,6 +97,7 @@ metrics! {
     TABLE_TIME = "msm.table_time", "Table set-up";
     PROOF_SIZE = "fri.proof_bytes", "Proof size";
     VECTOR_LANES = "cpu.vector_lanes", "Vector lanes";
+    THREAD_TIME = "cpu.thread_time", "CPU time of the busiest thread";
     PROOF_RATE = "pipeline.proofs_per_second", "Proofs per second";
     MEDIAN_LATENCY = "pipeline.latency_median", "Median latency";
     LONGEST_LATENCY = "pipeline.latency_max", "Longest latency";

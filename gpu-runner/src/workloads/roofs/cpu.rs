@@ -8,7 +8,7 @@ use ridgeline_cpu::{caches, random};
 use ridgeline_model::trace::SpanKind;
 use ridgeline_model::{Arithmetic, MemoryLevel, Work};
 
-use super::{check_chains, check_sum, computing, reading};
+use super::{check_chains, check_sum, computing, reading, thread_time};
 use crate::measure::{Case, Operation, spans};
 
 /// Waking the threads takes tens of microseconds, so each works for milliseconds.
@@ -32,18 +32,15 @@ pub(super) fn bandwidth(case: &mut Case, level: MemoryLevel) -> Result<()> {
     };
     case.ensure_device_memory((threads * bytes_each) as u64)?;
     let buffers = rayon::broadcast(|_| random::words(seed, bytes_each / 8));
-    case.measure(&mut Reads { label: case.label, seed, passes, buffers, sums: Vec::new() })
+    let mut reads = Reads { label: case.label, seed, passes, buffers, sums: Vec::new() };
+    thread_time::measure(case, &mut reads)
 }
 
 pub(super) fn multiply_adds(case: &mut Case, arithmetic: Arithmetic, number: Number) -> Result<()> {
     let chains = Chains::new(number, STEPS, case.seed());
-    case.measure(&mut MultiplyAdds {
-        label: case.label,
-        arithmetic,
-        starts: chains.starts(chains.per_thread()),
-        chains,
-        ends: Vec::new(),
-    })
+    let (label, starts) = (case.label, chains.starts(chains.per_thread()));
+    let mut operation = MultiplyAdds { label, arithmetic, starts, chains, ends: Vec::new() };
+    thread_time::measure(case, &mut operation)
 }
 
 /// Runs `share` on every thread, with the thread's number, as a span of that thread.

@@ -5,6 +5,7 @@ mod gpu;
 mod modmul;
 mod stark;
 mod tensor;
+mod thread_time;
 
 use anyhow::{Result, ensure};
 use ridgeline_analysis::stats::time_ns;
@@ -115,11 +116,8 @@ pub(crate) fn roof(measurement: &Measurement) -> Option<Roof> {
         Limit::Compute(_) => measurement.work.operations,
         Limit::Other => None,
     };
-    Some(Roof {
-        limit,
-        rate: amount? / time_ns(measurement).filter(|time| *time > 0.0)? * 1e9,
-        origin: RoofOrigin::Measured,
-    })
+    let time = thread_time::undisturbed(measurement, time_ns(measurement)?);
+    (time > 0.0).then_some(Roof { limit, rate: amount? / time * 1e9, origin: RoofOrigin::Measured })
 }
 
 /// The type of the chains that measure `arithmetic`, if chains do.

@@ -5,9 +5,9 @@ use ridgeline_cuda::Gpu;
 use ridgeline_model::{Arithmetic, Metric, Unit, Work};
 use ridgeline_prover::field::powers::{BLOCK_THREADS, GpuPowers, Powers, Width};
 
-use super::computing;
 use super::cpu::on_every_thread;
 use super::gpu::integer_multiply_rate;
+use super::{computing, thread_time};
 use crate::measure::{Case, Operation};
 
 /// Many waves of short chains, so that the last wave's idle units hardly count.
@@ -31,12 +31,11 @@ pub(super) fn run(case: &mut Case, width: Width) -> Result<()> {
             case.add_metrics([Metric::new(Metric::MULTIPLY_BOUND, bound, Unit::OpsPerSecond)]);
             Ok(())
         }
-        None => case.measure(&mut OnCpu {
-            label: case.label,
-            arithmetic,
-            powers: Powers::new(width, CPU_CHAINS, CPU_STEPS, case.seed()),
-            ends: Vec::new(),
-        }),
+        None => {
+            let powers = Powers::new(width, CPU_CHAINS, CPU_STEPS, case.seed());
+            let mut on_cpu = OnCpu { label: case.label, arithmetic, powers, ends: Vec::new() };
+            thread_time::measure(case, &mut on_cpu)
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use ridgeline_plonky3::poseidon2::WIDTH;
 use ridgeline_plonky3::{Field, Matrix, Shape, Task, check};
 use ridgeline_prover::stark::chains::GpuChains;
 
-use super::computing;
+use super::{computing, thread_time};
 use crate::measure::{Case, Operation};
 use crate::workloads::stark::{permutations, products, vector_lanes};
 
@@ -32,7 +32,7 @@ pub(super) fn run(case: &mut Case, field: Field, step: Step) -> Result<()> {
     let chains = Chains { starts: Matrix::random(shape, case.seed()), step, steps };
     let Some(gpu) = case.gpu else {
         let mut on_cpu = OnCpu { chains, lanes: 0 };
-        case.measure(&mut on_cpu)?;
+        thread_time::measure(case, &mut on_cpu)?;
         case.add_metrics([vector_lanes(on_cpu.lanes)]);
         return Ok(());
     };
