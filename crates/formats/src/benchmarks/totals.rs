@@ -31,16 +31,16 @@ impl Totals {
             count > 1 && (is_any(&SUMS) && is_near(sum) || is_any(&MEANS) && is_near(mean))
         };
         // A row with a status is a result, as in the export.
-        let is_total =
-            [self.all, self.group].into_iter().any(sums_up) && row.text(&["status"]).is_empty();
-        if std::mem::replace(&mut self.is_group_closed, is_total) && !is_total {
+        if [self.all, self.group].into_iter().any(sums_up) && row.text(&["status"]).is_empty() {
+            self.is_group_closed = true;
+            return Ok(true);
+        }
+        if std::mem::take(&mut self.is_group_closed) {
             self.group = (0.0, 0);
         }
-        if !is_total {
-            for (sum, count) in [&mut self.all, &mut self.group] {
-                (*sum, *count) = (*sum + value, *count + 1);
-            }
+        for (sum, count) in [&mut self.all, &mut self.group] {
+            (*sum, *count) = (*sum + value, *count + 1);
         }
-        Ok(is_total)
+        Ok(false)
     }
 }
